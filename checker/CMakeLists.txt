@@ -1,0 +1,1 @@
+settle_room(checker . PRIVATE Boost::headers fmt::fmt PkgConfig::xxhash Threads::Threads)

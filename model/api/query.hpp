@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/api/view.hpp"
+#include "model/cel/program.hpp"
+#include "model/objects/input_error.hpp"
+
+namespace settle::api {
+
+/// A CEL expression about the stores, with objects(kind), object(kind, name), exists(kind, name) and
+/// condition(object, type). A kind may be written "store:Kind", and a name "namespace/name".
+class Query {
+ public:
+  /// Throws InputError, pointing into the expression, for bad syntax, an unknown name or an unknown kind.
+  Query(std::string_view source, Location where, std::vector<std::string> variables, const std::vector<Store>& stores);
+
+  /// `variables` is a map. Kinds without a store are sought in `home` first. Both throw InputError.
+  [[nodiscard]] Json evaluate(View& view, const Json& variables, const std::string& home = mainStore) const;
+  /// Also throws if the value is not a bool.
+  [[nodiscard]] bool test(View& view, const Json& variables, const std::string& home = mainStore) const;
+  [[nodiscard]] std::vector<cel::Clue> explain(View& view, const Json& variables,
+                                               const std::string& home = mainStore) const;
+
+  [[nodiscard]] const cel::Program& program() const { return program_; }
+  [[nodiscard]] const Location& where() const { return where_; }
+
+ private:
+  cel::Program program_;
+  Location where_;
+};
+
+}  // namespace settle::api

@@ -1,0 +1,37 @@
+#include "model/api/view.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace settle::api {
+
+const Store& storeNamed(const std::vector<Store>& stores, const std::string& name) {
+  const auto found = std::find_if(stores.begin(), stores.end(), [&](const Store& store) { return store.name == name; });
+  if (found == stores.end()) throw std::invalid_argument(fmt::format("there is no store named '{}'", name));
+  return *found;
+}
+
+Key resolve(const std::vector<Store>& stores, const std::string& home, Key key) {
+  const Store* store = &storeNamed(stores, key.store.empty() ? home : key.store);
+  const Kind* kind = store->catalog.find(key.kind);
+  for (auto other = stores.begin(); kind == nullptr && key.store.empty() && other != stores.end(); ++other) {
+    store = &*other;
+    kind = store->catalog.find(key.kind);
+  }
+  if (kind == nullptr) {
+    throw std::invalid_argument(
+        key.store.empty()
+            ? fmt::format("unknown kind '{}': it is not modelled, and no CRD or store of the scenario defines it",
+                          key.kind)
+            : fmt::format("the store '{}' has no kind '{}'", key.store, key.kind));
+  }
+  key.store = store->name;
+  key.kind = kind->id;
+  if (!kind->namespaced) key.ns.clear();
+  if (kind->namespaced && key.ns.empty() && !key.name.empty()) key.ns = "default";
+  return key;
+}
+
+}  // namespace settle::api

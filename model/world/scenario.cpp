@@ -1,0 +1,13 @@
+#include "model/world/scenario.hpp"
+
+namespace settle {
+
+std::vector<BuiltinProperty> defaultBuiltins() {
+  return {{.name = "settles"},
+          {.name = "reconciles-succeed"},
+          {.name = "deletes-finish"},
+          {.name = "no-lost-wakeup"},
+          {.name = "no-panic"}};
+}
+
+}  // namespace settle

@@ -1,0 +1,33 @@
+find_package(Catch2 REQUIRED)
+
+# settle_tests(FOLDER libraries...): the program FOLDER_tests, from FOLDER's sources.
+function(settle_tests folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${folder}_tests ${sources})
+  settle_configure(${folder}_tests)
+  # Optimising assertion macros costs more build time than it saves in running them.
+  target_compile_options(${folder}_tests PRIVATE -O0)
+  target_link_libraries(${folder}_tests PRIVATE Catch2::Catch2WithMain ${ARGN})
+  add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+settle_tests(checker settle_checker fmt::fmt)
+
+settle_tests(objects settle_objects)
+
+settle_tests(cel settle_cel)
+
+settle_tests(api settle_api)
+
+settle_tests(kubernetes settle_kubernetes)
+
+settle_tests(world settle_load settle_controllers)
+
+settle_tests(load settle_load settle_controllers)
+
+settle_tests(serve settle_serve settle_load settle_controllers PkgConfig::httplib)
+
+settle_tests(cli settle_cli settle_controllers)
