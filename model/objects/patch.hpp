@@ -1,0 +1,17 @@
+#pragma once
+
+#include "model/objects/json.hpp"
+
+namespace settle {
+
+/// Applies a JSON merge patch (RFC 7386). As in Kubernetes, null members of maps inside a list are dropped too.
+Json mergePatch(const Json& target, const Json& patch);
+
+/// The merge patch that turns `from` into `to`: {} if two maps are equal.
+Json mergePatchBetween(const Json& from, const Json& to);
+
+/// Applies a JSON patch (RFC 6902) as the API server does: a missing member reads as null, so `replace` adds it, and a
+/// negative position counts from the end. Throws JsonError if an operation does not apply.
+Json jsonPatch(const Json& target, const Json& operations);
+
+}  // namespace settle
