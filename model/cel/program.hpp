@@ -47,6 +47,13 @@ struct Bindings {
   Json variables;
   /// Answers the declared functions. An Error that it throws gets the place of the call; other exceptions pass through.
   std::function<Json(std::string_view function, std::span<const Json> arguments)> call;
+  /// A map from some variables' names to their OpenAPI schemas, which type them as in a CRD's validation rules. Strings
+  /// of format date-time and date become timestamps, duration durations, and byte bytes; `type: number` is always a
+  /// double. Lists of x-kubernetes-list-type set or map compare without order, and `+` merges them. Properties are
+  /// named with Kubernetes' escapes (`__dash__`, `__namespace__`), and one that is null counts as absent.
+  Json schemas;
+  /// Variables that are optionals, as oldSelf is under optionalOldSelf: none if `variables` lacks them or has null.
+  std::vector<std::string> optionals;
 };
 
 /// A subexpression that decided the result, with its value or its error.
