@@ -29,7 +29,7 @@ constexpr std::array shapes{
     Shape{Type::Version, "77##############"},
     Shape{Type::Generation, "78##############"},
     Shape{Type::Uid, "5e771e00-0000-4###-8###-0000########"},
-    Shape{Type::Time, "2071-01-01T##:##:##Z"},
+    Shape{Type::Time, "2071-01-01T##:##:##"},
     Shape{Type::FixedUid, "5e771ef0-0000-4###-8###-0000########"},
     Shape{Type::NameSuffix, "9q@@@"},
 };
@@ -96,6 +96,13 @@ std::optional<std::string> rewriteText(std::string_view text, const Rewrite& rew
   scan(text, [&](const StandIn& standIn, std::size_t offset, std::size_t length) {
     result.append(text.substr(copied, offset - copied)).append(rewrite(standIn));
     copied = offset + length;
+    if (standIn.type != Type::Time) return;
+    // A time's zone follows at once or, in a MicroTime, after the fraction.
+    if (text.substr(copied).starts_with('Z')) {
+      ++copied;
+    } else if (result.ends_with('Z')) {
+      result.pop_back();
+    }
   });
   if (copied == 0) return std::nullopt;
   result.append(text.substr(copied));

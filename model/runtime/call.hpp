@@ -43,6 +43,8 @@ struct Call {
   Type type = Type::Api;
   Json detail;
   Location where;
+  /// The caller will not look at the body of a success, so the history need not tell one from another.
+  bool ignoresBody = false;
 };
 
 /// The end of a reconcile.

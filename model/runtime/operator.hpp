@@ -32,6 +32,7 @@ class EventContext {
   virtual void enqueue(ObjectName key) = 0;
   /// A get or list from the process's cache.
   virtual api::Response read(const api::Request& request) = 0;
+  virtual bool isNamespaced(const std::string& /*kind*/) { return true; }
   /// Only for watches with `usesMemory`.
   virtual Json recall(const std::string& name) = 0;
   virtual void remember(const std::string& name, Json value) = 0;
