@@ -2,15 +2,24 @@ cmake_minimum_required(VERSION 3.22)
 project(settle VERSION 0.1.0 DESCRIPTION "A model checker and simulator for Kubernetes controllers" LANGUAGES CXX)
 
 option(SETTLE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(SETTLE_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(SETTLE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Rooms.cmake)
 
-add_subdirectory(checker)
-add_subdirectory(model)
-add_subdirectory(controllers)
-add_subdirectory(app)
+set(settle_targets "")
+foreach(room IN ITEMS checker model controllers app)
+  add_subdirectory(${room})
+  get_directory_property(targets DIRECTORY ${room} BUILDSYSTEM_TARGETS)
+  list(APPEND settle_targets ${targets})
+endforeach()
+settle_publish(${settle_targets})
+
+if(SETTLE_INSTALL)
+  include(cmake/Install.cmake)
+  include(cmake/Packages.cmake)
+endif()
 
 if(SETTLE_TESTS)
   enable_testing()

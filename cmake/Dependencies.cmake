@@ -1,11 +1,7 @@
-find_package(Threads REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/LinkedLibraries.cmake)
+
+# These are only headers, and none of settle's own headers includes them.
 find_package(Boost 1.74 CONFIG REQUIRED)
-find_package(fmt 9 REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(CLI11 2 REQUIRED)
 find_package(pegtl 3 REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET GLOBAL libxxhash)
-pkg_check_modules(re2 REQUIRED IMPORTED_TARGET GLOBAL re2)
-pkg_check_modules(yaml REQUIRED IMPORTED_TARGET GLOBAL yaml-cpp)
-pkg_check_modules(httplib REQUIRED IMPORTED_TARGET GLOBAL cpp-httplib)

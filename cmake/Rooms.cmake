@@ -6,6 +6,12 @@ function(settle_configure target)
                                            $<$<BOOL:${SETTLE_WERROR}>:-Werror>)
   # GCC 12 reports overlapping copies inside std::string's operator+ that cannot happen (GCC bug 105329).
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  # A project that fetches settle and sets no build type would otherwise get a search many times slower.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O2>)
+  # From fmt 12.2 on, <fmt/core.h> declares fmt::format only on request.
+  if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+    target_compile_definitions(${target} PUBLIC FMT_DEPRECATED_HEAVY_CORE)
+  endif()
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
 endfunction()
 
@@ -20,5 +26,20 @@ function(settle_room name folder)
   endif()
   add_library(settle_${name} STATIC ${sources})
   settle_configure(settle_${name})
+  # Users of the installed libraries need none of those that are only headers.
+  list(TRANSFORM room_PRIVATE REPLACE "^((Boost|CLI11|nlohmann_json|taocpp)::.*)" "$<BUILD_INTERFACE:\\1>")
   target_link_libraries(settle_${name} PUBLIC ${room_PUBLIC} PRIVATE ${room_PRIVATE})
+endfunction()
+
+# Gives each target the same name, settle::NAME, whether a project fetches settle or finds it installed.
+function(settle_publish)
+  foreach(target IN LISTS ARGN)
+    string(REGEX REPLACE "^settle_" "" name ${target})
+    set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+    if(target STREQUAL "settle")
+      add_executable(settle::settle ALIAS settle)
+    else()
+      add_library(settle::${name} ALIAS ${target})
+    endif()
+  endforeach()
 endfunction()

@@ -28,6 +28,6 @@ settle_tests(world settle_load settle_controllers)
 
 settle_tests(load settle_load settle_controllers)
 
-settle_tests(serve settle_serve settle_load settle_controllers PkgConfig::httplib)
+settle_tests(serve settle_serve settle_load settle_controllers httplib::httplib)
 
 settle_tests(cli settle_cli settle_controllers)

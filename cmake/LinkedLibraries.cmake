@@ -1,0 +1,20 @@
+# What a program needs to link with settle. The installed package includes this file too.
+find_package(Threads REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
+pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
+
+# cpp-httplib comes with a CMake package, as a compiled library that only pkg-config knows, or as one bare header.
+find_package(httplib CONFIG QUIET)
+if(NOT TARGET httplib::httplib)
+  add_library(httplib::httplib INTERFACE IMPORTED)
+  pkg_check_modules(httplib QUIET IMPORTED_TARGET cpp-httplib)
+  if(TARGET PkgConfig::httplib)
+    target_link_libraries(httplib::httplib INTERFACE PkgConfig::httplib)
+  else()
+    find_path(SETTLE_HTTPLIB_INCLUDE_DIR httplib.h REQUIRED)
+    target_include_directories(httplib::httplib INTERFACE ${SETTLE_HTTPLIB_INCLUDE_DIR})
+  endif()
+endif()
