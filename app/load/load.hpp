@@ -24,6 +24,8 @@ struct LoadOptions {
   /// Both add to what the file says under `kubernetes`.
   bool fullDetail = false;
   std::set<std::string> disabledActors;
+  /// For `serve`: sets kubernetes::Settings::live.
+  bool live = false;
 };
 
 /// One combination of a scenario's `matrix`.

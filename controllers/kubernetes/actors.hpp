@@ -22,9 +22,18 @@ struct Settings {
   std::optional<api::Query> fits;
   /// Make what a real control plane shows but operators seldom need, at the price of states: see docs/kubernetes.md.
   bool fullDetail = false;
+  /// Single parts of that, from detailNames().
+  std::set<std::string> details;
+  /// The cluster has Nodes, so the loss of the last one does not bring in the imaginary node.
+  bool hasNodes = false;
+  /// For a run against the clock: actors make their own choices, batch their work, and wait out delays.
+  bool live = false;
 };
 
 std::vector<std::string> actorNames();
+/// Those of them that stand for nodes and their disks, which a control plane alone does not have.
+std::vector<std::string> nodeActorNames();
+std::vector<std::string> detailNames();
 
 /// The built-in controllers, scheduler and kubelets of one cluster.
 std::vector<Actor> actors(const std::string& store, const Settings& settings);

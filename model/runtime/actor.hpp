@@ -17,6 +17,9 @@ struct Work {
   std::string what;
   /// Its key is complete (api::resolve).
   api::Request request;
+  /// If not empty, the real controller notices this work only when one of these objects changes. A live run waits for
+  /// that; a search takes it that it happens in the end.
+  std::vector<Key> wokenBy;
 };
 
 /// A part of Kubernetes or of an outside system. It reads fresh state and makes one write a step, atomically with
@@ -30,6 +33,8 @@ struct Actor {
   std::function<std::vector<Work>(api::View&)> plan;
   /// Where the scenario defines it, if it does.
   Location where;
+  /// A live run may do all the work of one plan, one piece for each object, before it plans again.
+  bool batches = false;
 };
 
 }  // namespace settle
