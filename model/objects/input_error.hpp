@@ -21,12 +21,16 @@ struct Location {
 class InputError : public std::runtime_error {
  public:
   InputError(Location where, const std::string& cause)
-      : std::runtime_error(where.file.empty() ? cause : where.text() + ": " + cause), where_(std::move(where)) {}
+      : std::runtime_error(where.file.empty() ? cause : where.text() + ": " + cause),
+        where_(std::move(where)),
+        cause_(cause) {}
 
   [[nodiscard]] const Location& where() const { return where_; }
+  [[nodiscard]] const std::string& cause() const { return cause_; }
 
  private:
   Location where_;
+  std::string cause_;
 };
 
 }  // namespace settle

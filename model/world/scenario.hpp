@@ -76,7 +76,8 @@ struct Property {
   std::optional<Key> forEach;
   /// Has `self` with forEach; a transition's also has `oldSelf` and `request`.
   api::Query query;
-  /// Of create, update and delete: what a write does to the stored object, whatever its HTTP verb.
+  /// Of create, update and delete. A patch is an update, an apply may be a create, and a delete that only marks the
+  /// object as terminating is a delete.
   std::vector<std::string> verbs;
 };
 

@@ -95,7 +95,7 @@ struct Trace {
   std::vector<Step::Change> initial;
 };
 
-/// The value with its stand-ins in words: "uid-of-an-earlier-object", "current", "1 behind", "now"...
+/// A value of a trace with short counters for its stand-ins: generation 2, "uid-3fa-1", the time "t3".
 Json readable(const Json& value);
 
 }  // namespace settle

@@ -1,0 +1,384 @@
+#include "model/world/caches.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "model/world/renumber.hpp"
+
+namespace settle::world {
+namespace {
+
+/// Op::shape of a cache.
+enum class Informer : std::uint8_t { Off, InSync, Lagging };
+
+Informer informerAt(Draft& draft, Part cache) { return static_cast<Informer>(draft.number(cache, Op::shape())); }
+
+std::array<const Fault*, 2> staleServerFaults(const Scenario& scenario) {
+  return {&scenario.faults.staleRestarts, &scenario.faults.staleRelists};
+}
+
+bool watches(const Instance& instance, Collection collection) {
+  return std::find(instance.watched.begin(), instance.watched.end(), collection) != instance.watched.end();
+}
+
+bool selected(const api::Kind& kind, const api::Request& request, const Object& object) {
+  return object && (request.key.ns.empty() || request.key.ns == object.ns()) && api::selects(kind, request, object);
+}
+
+}  // namespace
+
+void enqueue(Draft& draft, const Instance& instance, KeyId key, Urgency urgency) {
+  draft.change(instance.queue, Op::lower(key, draft.context.pool.doc(static_cast<int>(urgency))));
+}
+
+std::string queueText(const Key& key) {
+  return key.ns.empty() || key.ns == "default" ? key.name : key.ns + "/" + key.name;
+}
+
+/// Collects what one handler does with one event.
+class Caches::Handling final : public EventContext {
+ public:
+  Handling(Caches& caches, Draft& draft, const Instance& instance)
+      : caches_(caches), draft_(draft), context_(draft.context), instance_(instance) {}
+
+  void enqueue(ObjectName key) override {
+    const KeyId id = context_.pool.key({.ns = std::move(key.ns), .name = std::move(key.name)});
+    guardName(context_, id);
+    if (std::count(reaction.queued.begin(), reaction.queued.end(), id) == 0) reaction.queued.push_back(id);
+  }
+
+  api::Response read(const api::Request& request) override {
+    const Doc interned = caches_.stores_.intern(request, instance_.replica->process->home, "");
+    return responseOf(context_.pool, caches_.answer(draft_, *instance_.replica, interned));
+  }
+
+  bool isNamespaced(const std::string& kind) override {
+    const Key key = api::resolve(context_.scenario.stores, instance_.replica->process->home, {"", kind, "default"});
+    return !key.ns.empty();
+  }
+
+  Json recall(const std::string& name) override {
+    const KeyId key = context_.pool.field(name);
+    const Entry* written = find(reaction.remembered, key);
+    return context_.pool[written != nullptr ? written->doc : draft_.pick(instance_.memory, key).value_or(Doc{})];
+  }
+
+  void remember(const std::string& name, Json value) override {
+    put(reaction.remembered, {context_.pool.field(name), context_.pool.doc(value)});
+  }
+
+  Reaction reaction;
+
+ private:
+  Caches& caches_;
+  Draft& draft_;
+  Context& context_;
+  const Instance& instance_;
+};
+
+Caches::Caches(Context& context, const std::deque<Replica>& replicas, Stores& stores, const FaultBudgets& faults)
+    : context_(context),
+      replicas_(replicas),
+      stores_(stores),
+      faults_(faults),
+      on_(context.pool.field("on")),
+      unsynced_(context.pool.field("unsynced")) {
+  for (const Replica& replica : replicas) {
+    if (serverLags_.contains(replica.processId)) continue;
+    serverLags_[replica.processId] = context.layout.part("lagging API server of " + replica.process->name);
+  }
+}
+
+Part Caches::cacheOf(const Replica& replica, Collection collection) {
+  return caches_.get(ids(replica.id, collection), [&] {
+    return context_.layout.part(fmt::format("{} cache of {}", context_.layout[collection].name, replica.name));
+  });
+}
+
+Part Caches::serverOf(const Replica& replica, Collection collection) {
+  return servers_.get(ids(replica.processId, collection), [&] {
+    return context_.layout.part(fmt::format("{} on the lagging API server", context_.layout[collection].name));
+  });
+}
+
+void Caches::turnOn(Draft& draft, const Replica& replica, Collection collection) {
+  draft.change(cacheOf(replica, collection), Op::put(on_, Doc{}));
+  const std::pair cache{&replica, collection};
+  if (std::find(used_.begin(), used_.end(), cache) == used_.end()) used_.push_back(cache);
+  for (const Fault* fault : staleServerFaults(context_.scenario)) {
+    if (fault->limit != 0U) context_.details.require(Detail::CachedKinds, replica.processId, collection);
+  }
+}
+
+Doc Caches::viewed(const Replica& replica, Collection collection, Doc object) {
+  const auto& view = replica.process->program.cacheView;
+  if (!view || object == Doc{}) return object;
+  return viewed_.get(ids(replica.processId, object), [&] {
+    return context_.pool.doc(view(context_.layout[collection].kind->id, context_.pool[object]));
+  });
+}
+
+Table Caches::content(Draft& draft, const Replica& replica, Collection collection) {
+  Table objects = draft.table(context_.layout[collection].part);
+  for (const Entry held : draft.table(cacheOf(replica, collection))) put(objects, held);
+  std::erase_if(objects, [](Entry entry) { return entry.doc == Doc{}; });
+  return objects;
+}
+
+Doc Caches::answer(Draft& draft, const Replica& replica, Doc request) {
+  Pool& pool = context_.pool;
+  const Stores::Prepared& prepared = stores_[request];
+  const Layout::CollectionInfo& info = context_.layout[prepared.collection];
+  if (prepared.request.verb == api::Verb::Get) {
+    std::optional<Doc> held = draft.pick(cacheOf(replica, prepared.collection), prepared.key);
+    if (!held) held = draft.pick(info.part, prepared.key);
+    const Doc object = viewed(replica, prepared.collection, held.value_or(Doc{}));
+    return answers_.get(ids(replica.processId, request, object), [&] {
+      return answerOf(pool, object == Doc{} ? api::notFound(*info.kind, prepared.request.key.name)
+                                            : api::Response{.body = pool[object]});
+    });
+  }
+  const Value objects = pool.table(content(draft, replica, prepared.collection));
+  return answers_.get(ids(replica.processId, request, objects), [&] {
+    Json items = Json::array();
+    for (const Entry entry : pool.byName(pool[objects])) {
+      const Json& object = pool[viewed(replica, prepared.collection, entry.doc)];
+      if (selected(*info.kind, prepared.request, object)) items.push(object);
+    }
+    return answerOf(pool, {.body = Json::object({{"items", items}})});
+  });
+}
+
+Doc Caches::read(Draft& draft, const Replica& replica, Doc request) {
+  const Stores::Prepared& prepared = stores_[request];
+  const bool watched = std::any_of(replica.instances.begin(), replica.instances.end(),
+                                   [&](const Instance& instance) { return watches(instance, prepared.collection); });
+  if (!watched || replica.process->replicas > 1) turnOn(draft, replica, prepared.collection);
+  if (draft.story != nullptr) tellStaleReads(draft, replica, prepared);
+  return answer(draft, replica, request);
+}
+
+void Caches::tellStaleReads(Draft& draft, const Replica& replica, const Stores::Prepared& prepared) {
+  const Pool& pool = context_.pool;
+  const Layout::CollectionInfo& info = context_.layout[prepared.collection];
+  for (const auto [key, held] : pool.byName(draft.table(cacheOf(replica, prepared.collection)))) {
+    const Json& actual = pool[draft.pick(info.part, key).value_or(Doc{})];
+    const bool concerned =
+        prepared.request.verb == api::Verb::Get
+            ? key == prepared.key
+            : selected(*info.kind, prepared.request, pool[held]) || selected(*info.kind, prepared.request, actual);
+    if (concerned) draft.story->step.stale.push_back({pool[key], pool[held], actual});
+  }
+}
+
+void Caches::deliver(Draft& draft, const Replica& replica, Collection collection, const Transition& transition) {
+  for (const Instance& instance : replica.instances) {
+    if (!watches(instance, collection)) continue;
+    if (replica.process->replicas == 1 || runsAs(instance, replica.roleIn(draft))) {
+      deliver(draft, instance, collection, transition);
+    }
+  }
+}
+
+void Caches::deliver(Draft& draft, const Instance& instance, Collection collection, Transition transition) {
+  const Pool& pool = context_.pool;
+  const Doc before = viewed(*instance.replica, collection, transition.before);
+  const Doc after = viewed(*instance.replica, collection, transition.after);
+  const bool gone = transition.removed || after == Doc{};
+  if (before == Doc{} && gone) return;
+  const Event::Type type = gone ? Event::Type::Delete : before == Doc{} ? Event::Type::Create : Event::Type::Update;
+  std::vector<std::string> queued;
+  for (std::size_t index = 0; index < instance.watched.size(); ++index) {
+    if (instance.watched[index] != collection) continue;
+    const std::size_t variant = (((index * 3) + indexOf(type)) * 2) + (transition.initial ? 1 : 0);
+    const Reaction& reaction = reactions_.get(ids(instance.queue, variant, before, after), draft, [&] {
+      Handling handling(*this, draft, instance);
+      try {
+        instance.controller->watches[index].handle(
+            {type, pool[after == Doc{} ? before : after], pool[gone ? Doc{} : before], transition.initial}, handling);
+      } catch (const InputError&) {
+        throw;
+      } catch (const std::exception& error) {
+        throw BrokenController({}, fmt::format("controller {}: its watch on {} threw: {}", instance.name,
+                                               context_.layout[collection].name, error.what()));
+      }
+      return std::move(handling.reaction);
+    });
+    for (const Entry entry : reaction.remembered) remember(draft, instance, entry);
+    for (const KeyId key : reaction.queued) {
+      enqueue(draft, instance, key, Urgency::Ready);
+      if (draft.story != nullptr) queued.push_back(queueText(pool[key]));
+    }
+  }
+  if (draft.story == nullptr) return;
+  constexpr std::array names{"create", "update", "delete"};
+  draft.story->step.deliveries.push_back({instance.name, names.at(indexOf(type)), pool[transition.key], queued});
+}
+
+void Caches::holdBack(Draft& draft, Part part, const Change& change) {
+  draft.change(part, Op::keep(change.key, change.before));
+  if (change.removed) draft.change(part, Op::forget(change.key));
+}
+
+void Caches::propagate(Draft& draft, const std::vector<Change>& changes) {
+  const Fault& cacheLag = context_.scenario.faults.cacheLag;
+  for (const Change& change : changes) {
+    const Layout::CollectionInfo& info = context_.layout[change.collection];
+    std::vector<const Replica*> informed;
+    for (const Replica& replica : replicas_) {
+      const Part cache = cacheOf(replica, change.collection);
+      const Informer informer = informerAt(draft, cache);
+      if (informer == Informer::Off) continue;
+      if (informer == Informer::InSync) {
+        if (!faults_.allows(draft, cacheLag, {replica.process, nullptr, info.store, info.kind}) ||
+            draft.choose(2) == 0) {
+          informed.push_back(&replica);
+          continue;
+        }
+        faults_.spend(draft, cacheLag);
+        if (draft.story != nullptr) draft.story->step.name.lagging.push_back(replica.name);
+      }
+      holdBack(draft, cache, change);
+    }
+    for (const Replica* replica : informed) {
+      deliver(draft, *replica, change.collection, {change.key, change.before, change.after, change.removed});
+    }
+    for (const Replica& replica : replicas_) {
+      const bool firstOfProcess = replica.id == 0 || replicas_[replica.id - 1].process != replica.process;
+      if (firstOfProcess) lagServer(draft, replica, change);
+    }
+  }
+}
+
+bool Caches::catchUp(Draft& draft, const Replica& replica, Collection collection) {
+  const Part cache = cacheOf(replica, collection);
+  if (informerAt(draft, cache) != Informer::Lagging) return false;
+  draft.outcome.serves = {context_.duty(cache)};
+  draft.outcome.marks |= mark::busy;
+  if (draft.story != nullptr) {
+    draft.story->step = {.name = {replica.name, "catch up", context_.layout[collection].name},
+                         .type = Step::Type::Cache};
+  }
+  const Table& held = draft.table(cache);
+  draft.set(cache, context_.pool.table({{on_}}));
+  for (const auto [key, before] : context_.pool.byName(held)) {
+    if (key == on_ || key == unsynced_) continue;
+    const Doc after = draft.pick(context_.layout[collection].part, key).value_or(Doc{});
+    deliver(draft, replica, collection, {key, before, after, false, find(held, unsynced_) != nullptr});
+  }
+  return true;
+}
+
+void Caches::start(Draft& draft, const Replica& replica, const std::vector<const Instance*>& starting) {
+  std::vector<Collection> collections;
+  for (const Instance* instance : starting) {
+    for (const Collection collection : instance->watched) {
+      if (std::count(collections.begin(), collections.end(), collection) == 0) collections.push_back(collection);
+    }
+  }
+  for (const Collection collection : collections) {
+    const Part cache = cacheOf(replica, collection);
+    const bool arrivesLater = replica.stateful && !draft.rehearsing() && informerAt(draft, cache) == Informer::Off;
+    turnOn(draft, replica, collection);
+    for (const Entry object : context_.pool.byName(content(draft, replica, collection))) {
+      if (arrivesLater) draft.change(cache, Op::put(object.key, Doc{}));
+      for (const Instance* instance : starting) {
+        if (arrivesLater || !watches(*instance, collection)) continue;
+        deliver(draft, *instance, collection, {.key = object.key, .after = object.doc, .initial = true});
+      }
+    }
+    if (arrivesLater) draft.change(cache, Op::put(unsynced_, Doc{}));
+  }
+}
+
+bool Caches::synced(Draft& draft, const Replica& replica) {
+  return !replica.stateful || std::all_of(replica.instances.begin(), replica.instances.end(), [&](const Instance& one) {
+    return std::none_of(one.watched.begin(), one.watched.end(),
+                        [&](Collection collection) { return draft.pick(cacheOf(replica, collection), unsynced_); });
+  });
+}
+
+void Caches::stop(Draft& draft, const Replica& replica) {
+  for (const auto& [owner, collection] : used_) {
+    if (owner == &replica) draft.set(cacheOf(replica, collection), {});
+  }
+}
+
+Table Caches::keysAtStart(const Draft& draft, const Instance& instance) {
+  Draft restart = draft.rehearsal();
+  restart.set(instance.queue, {});
+  start(restart, *instance.replica, {&instance});
+  return context_.pool.byName(restart.table(instance.queue));
+}
+
+// A lagging API server is one more cache, of all kinds at once, that nobody reads until a process lists from it.
+void Caches::lagServer(Draft& draft, const Replica& replica, const Change& change) {
+  if (!context_.details.keeps(Detail::CachedKinds, replica.processId, change.collection)) return;
+  const Layout::CollectionInfo& info = context_.layout[change.collection];
+  if (!info.store->catalog.isCluster()) return;
+  const FaultBudgets::Target target{replica.process, nullptr, info.store, info.kind};
+  const Fault* lagging = laggingServer(draft, replica);
+  const auto faults = staleServerFaults(context_.scenario);
+  for (std::size_t index = 0; lagging == nullptr && index < faults.size(); ++index) {
+    if (!faults_.allows(draft, *faults.at(index), target) || draft.choose(2) == 0) continue;
+    lagging = faults.at(index);
+    faults_.spend(draft, *lagging);
+    draft.outcome.transient = true;
+    draft.setNumber(serverLags_.at(replica.processId), static_cast<std::int64_t>(index) + 1);
+    if (draft.story == nullptr) continue;
+    draft.story->step.name.lagging.push_back(
+        fmt::format("the API server of {}'s next {}", replica.process->name, index == 0 ? "start" : "list"));
+  }
+  if (lagging != nullptr && FaultBudgets::covers(*lagging, target)) {
+    holdBack(draft, serverOf(replica, change.collection), change);
+  }
+}
+
+const Fault* Caches::laggingServer(Draft& draft, const Replica& replica) {
+  const auto index = static_cast<std::size_t>(draft.number(serverLags_.at(replica.processId)));
+  return index == 0 ? nullptr : staleServerFaults(context_.scenario).at(index - 1);
+}
+
+std::vector<Collection> Caches::cachedBy(const Replica& replica) {
+  std::vector<Collection> collections = context_.layout.usedCollections();
+  std::erase_if(collections,
+                [&](Collection one) { return !context_.details.keeps(Detail::CachedKinds, replica.processId, one); });
+  return collections;
+}
+
+void Caches::listFromLaggingServer(Draft& draft, const Replica& replica, bool running) {
+  draft.setNumber(serverLags_.at(replica.processId), 0);
+  for (const Collection collection : cachedBy(replica)) {
+    Table held = draft.table(serverOf(replica, collection));
+    if (held.empty()) continue;
+    draft.set(serverOf(replica, collection), {});
+    const Part cache = cacheOf(replica, collection);
+    if (running && informerAt(draft, cache) == Informer::Off) continue;
+    const Table before = running ? content(draft, replica, collection) : Table{};
+    put(held, {on_});
+    draft.set(cache, context_.pool.table(held));
+    turnOn(draft, replica, collection);
+    if (!running) continue;
+    const Table after = content(draft, replica, collection);
+    Table keys = before;
+    for (const Entry entry : after) put(keys, entry);
+    const auto docIn = [](const Table& table, KeyId key) {
+      const Entry* entry = find(table, key);
+      return entry != nullptr ? entry->doc : Doc{};
+    };
+    for (const Entry entry : context_.pool.byName(keys)) {
+      const Transition back{entry.key, docIn(before, entry.key), docIn(after, entry.key)};
+      if (back.before != back.after) deliver(draft, replica, collection, back);
+    }
+  }
+}
+
+void remember(Draft& draft, const Instance& instance, Entry entry) {
+  guardName(draft.context, entry.key);
+  guardContent(draft.context, entry.doc);
+  draft.change(instance.memory, entry.doc == Doc{} ? Op::erase(entry.key) : Op::put(entry.key, entry.doc));
+}
+
+}  // namespace settle::world

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "checker/system.hpp"
+#include "model/objects/object.hpp"
+#include "model/objects/standin.hpp"
+#include "model/world/interner.hpp"
+
+namespace settle::world {
+
+using checker::Value;
+
+/// An interned JSON value. Doc{0} is null.
+enum class Doc : std::uint32_t {};
+enum class KeyId : std::uint32_t {};
+
+struct Entry {
+  KeyId key{};
+  Doc doc{};
+  bool operator==(const Entry&) const = default;
+};
+
+/// Every part of a state (a kind's objects, a cache, a queue, a reconcile) is a table, so that one piece of code reads,
+/// changes and renumbers them all. Sorted by key id, which means nothing: use Pool::byName for an order that shows.
+using Table = std::vector<Entry>;
+
+const Entry* find(const Table& table, KeyId key);
+void put(Table& table, Entry entry);
+
+/// Gives small numbers to the values that states are made of. Value{0} is the empty table.
+class Pool {
+ public:
+  Pool();
+
+  Doc doc(const Json& json);
+  KeyId key(const Key& key);
+  /// A key that names a field of a table, not an object.
+  KeyId field(std::string_view name) { return key({.name = std::string(name)}); }
+  Value table(const Table& table) { return tables_.intern(table); }
+  /// A table that holds one number, for counters and flags. 0 is the empty table.
+  Value number(std::int64_t number);
+
+  const Json& operator[](Doc doc) const { return docs_[doc]; }
+  const Key& operator[](KeyId key) const { return keys_[key]; }
+  const Table& operator[](Value value) const { return tables_[value]; }
+  [[nodiscard]] std::int64_t numberIn(Value value) const;
+  [[nodiscard]] Table byName(Table table) const;
+
+  /// An estimate of the memory that these values and the caches about them take.
+  [[nodiscard]] std::uint64_t bytes() const { return (docs_.size() * 2000) + (tables_.size() * 600); }
+
+  std::span<const StandIn> standIns(Doc doc);
+  [[nodiscard]] std::span<const StandIn> standIns(KeyId key) const { return keyStandIns_[indexOf(key)]; }
+
+ private:
+  struct KeyHash {
+    std::size_t operator()(const Key& key) const;
+  };
+  struct TableHash {
+    std::size_t operator()(const Table& table) const { return hashBytes(std::as_bytes(std::span(table))); }
+  };
+
+  Interner<Json, Doc, JsonHash> docs_;
+  Interner<Key, KeyId, KeyHash> keys_;
+  Interner<Table, Value, TableHash> tables_;
+  std::deque<std::optional<std::vector<StandIn>>> docStandIns_;
+  std::deque<std::vector<StandIn>> keyStandIns_;
+};
+
+}  // namespace settle::world

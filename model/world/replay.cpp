@@ -1,0 +1,177 @@
+#include "model/world/replay.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/world/summary.hpp"
+#include "model/world/verdicts.hpp"
+
+namespace settle {
+namespace {
+
+using namespace world;
+
+/// A loop may take a few laps to close, while what was stale at its start goes out of the state.
+constexpr int mostLaps = 8;
+constexpr std::size_t mostFairSteps = 20000;
+
+bool isRead(const StepName& name) {
+  return name.fault.empty() && (name.action == "get" || name.action == "list" || name.action == "recall" ||
+                                name.action == "ask the time" || name.action == "ask who leads");
+}
+
+std::string describe(const StepName& name) { return name.action + (name.object.empty() ? "" : " " + name.object); }
+
+/// Takes a script's steps by their meaning. Reads that a controller has gained are made, and those it has lost skipped.
+class Follower {
+ public:
+  /// `onStep` says whether to go on.
+  Follower(Walk& walk, const Script& script, std::function<bool()> onStep)
+      : walk_(walk), script_(script), onStep_(std::move(onStep)) {}
+
+  /// False if the run leaves the script, or `onStep` ends it.
+  bool follow(std::size_t from, std::size_t to) {
+    for (at_ = from; at_ < to; ++at_) {
+      if (!followOne()) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] std::size_t at() const { return at_; }
+  [[nodiscard]] const std::string& divergence() const { return divergence_; }
+
+ private:
+  bool followOne() {
+    const StepName& wanted = script_.steps[at_];
+    for (;;) {
+      const Walk::Offer offer = walk_.offer(true);
+      std::optional<std::size_t> instead;
+      for (std::size_t index = 0; index < offer.options.size(); ++index) {
+        const StepName& name = offer.stories[index].step.name;
+        if (name == wanted) return take(offer.options[index]);
+        if (name.actor == wanted.actor && offer.options[index].routine() && !instead) instead = index;
+      }
+      if (instead && offer.stories[*instead].error) return take(offer.options[*instead]);
+      const StepName* other = instead ? &offer.stories[*instead].step.name : nullptr;
+      if (other != nullptr && isRead(*other) && !(isRead(wanted) && comesLater(*other))) {
+        if (!take(offer.options[*instead])) return false;
+        continue;
+      }
+      if (isRead(wanted)) return true;
+      divergence_ = fmt::format("{} does not {}; {}", wanted.actor, describe(wanted),
+                                other != nullptr ? "it would " + describe(*other) : "it has no such step to take");
+      return false;
+    }
+  }
+
+  /// Whether the script has this read among the actor's next ones.
+  [[nodiscard]] bool comesLater(const StepName& read) const {
+    for (const StepName& later : std::span(script_.steps).subspan(at_)) {
+      if (later == read) return true;
+      if (later.actor == read.actor && !isRead(later)) break;
+    }
+    return false;
+  }
+
+  bool take(const Walk::Option& option) {
+    walk_.take(option);
+    requireUnbroken(walk_);
+    return onStep_();
+  }
+
+  Walk& walk_;
+  const Script& script_;
+  std::function<bool()> onStep_;
+  std::size_t at_ = 0;
+  std::string divergence_;
+};
+
+/// Whether the steps from `start` on, which end where they began, are a fair cycle without faults or edits.
+bool isFairCycle(Walk& walk, std::size_t start) {
+  const auto loop = std::span(walk.steps()).subspan(start);
+  std::set<checker::Duty> owed;
+  std::set<checker::Duty> possible;
+  for (std::size_t index = 0; index < loop.size(); ++index) {
+    if (loop[index].outcome.transient) return false;
+    const Walk::Offer offer = walk.offerAt(start + index, false);
+    if (index == 0) owed.insert(offer.pending.begin(), offer.pending.end());
+    std::erase_if(owed,
+                  [&](auto duty) { return !std::binary_search(offer.pending.begin(), offer.pending.end(), duty); });
+    for (const Walk::Option& option : offer.options)
+      possible.insert(option.outcome.serves.begin(), option.outcome.serves.end());
+  }
+  for (const Walk::Option& step : loop) {
+    for (const checker::Duty duty : step.outcome.serves) owed.erase(duty);
+  }
+  return !loop.empty() && std::none_of(owed.begin(), owed.end(), [&](auto duty) { return possible.contains(duty); });
+}
+
+/// Goes round the script's loop until a state comes again. If that makes no fair cycle, the run goes on fairly.
+std::optional<std::size_t> closeLoop(Walk& walk, const Script& script, std::size_t firstLap) {
+  const std::size_t loopStart = script.loopStart.value_or(0);
+  std::vector<std::size_t> laps{firstLap};
+  Follower follower(walk, script, [] { return true; });
+  for (int lap = 0; lap < mostLaps && loopStart < script.steps.size(); ++lap) {
+    for (const std::size_t start : laps) {
+      if (walk.state(start).values() == walk.state().values() && isFairCycle(walk, start)) return start;
+    }
+    laps.push_back(walk.steps().size());
+    if (!follower.follow(loopStart, script.steps.size())) break;
+  }
+  return walk.runFairly(mostFairSteps);
+}
+
+Replay replayOnce(World& world, const Script& script) {
+  const std::vector<const Claim*> claims = claimsToJudge(world, script.property);
+  const Claim* claim = script.property.empty() ? nullptr : claims.front();
+  Walk walk(world);
+  std::optional<Evidence> evidence;
+  const auto stillFine = [&] {
+    if (claim != nullptr) evidence = meetsNow(walk, *claim);
+    return !evidence;
+  };
+  Follower follower(walk, script, stillFine);
+  const std::size_t prefix = std::min(script.loopStart.value_or(script.steps.size()), script.steps.size());
+  bool followed = stillFine() && follower.follow(0, prefix);
+  const std::size_t firstLap = walk.steps().size();
+  followed = followed && follower.follow(prefix, script.steps.size());
+
+  std::optional<std::size_t> loopStart;
+  if (followed && script.loopStart && claim != nullptr) {
+    loopStart = closeLoop(walk, script, firstLap);
+    requireUnbroken(walk);
+    if (loopStart) evidence = meetsForEver(walk, *claim, *loopStart);
+  }
+  if (evidence) return {Replay::Ending::Reproduced, counterexample(walk, loopStart, *claim, *evidence)};
+  Replay result{followed ? Replay::Ending::Gone : Replay::Ending::Diverged, tell(walk, loopStart), follower.at(),
+                follower.divergence()};
+  result.trace.property = script.property;
+  return result;
+}
+
+}  // namespace
+
+Replay replay(const Scenario& scenario, const Script& script) {
+  World world(scenario, true);
+  return world.refining([&] { return replayOnce(world, script); });
+}
+
+void inspect(const Scenario& scenario, const Script& script, std::size_t steps,
+             const std::function<void(api::View&)>& look) {
+  World world(scenario, true);
+  world.refining([&] {
+    Walk walk(world);
+    Follower follower(walk, script, [] { return true; });
+    if (!follower.follow(0, std::min(steps, script.steps.size()))) {
+      throw InputError(
+          {}, fmt::format("the run leaves the trace at step {}: {}", follower.at() + 1, follower.divergence()));
+    }
+    world.examine(walk.state(), [&](Draft& draft) {
+      DraftView view(draft, world.stores());
+      look(view);
+    });
+  });
+}
+
+}  // namespace settle

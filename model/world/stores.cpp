@@ -1,0 +1,234 @@
+#include "model/world/stores.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/world/renumber.hpp"
+
+namespace settle::world {
+namespace {
+
+using Type = StandIn::Type;
+constexpr std::uint32_t fresh = StandIn::present + 1;
+/// So many objects from one generateName can exist at once.
+constexpr std::uint32_t mostGeneratedNames = 24;
+/// Fixed uids below this are those of users' objects.
+constexpr std::uint32_t firstControllerUid = 1000;
+
+bool differOnlyInTimes(Json before, Json after) {
+  for (Json* object : {&before, &after}) {
+    object->edit("metadata").erase("resourceVersion").erase("generation").erase("managedFields");
+  }
+  return before != after && withoutTimes(before) == withoutTimes(after);
+}
+
+}  // namespace
+
+Doc answerOf(Pool& pool, const api::Response& response) {
+  return pool.doc(Json::array({response.code, response.body}));
+}
+
+api::Response responseOf(const Pool& pool, Doc answer) {
+  return {static_cast<int>(pool[answer][0].asInt()), pool[answer][1]};
+}
+
+Object DraftView::get(const Key& key) {
+  Context& context = draft_.context;
+  const Part part = context.layout[context.layout.collection(key.store, key.kind)].part;
+  return context.pool[draft_.pick(part, context.pool.key(key)).value_or(Doc{})];
+}
+
+std::vector<Object> DraftView::list(const std::string& store, const std::string& kind, api::Projection projection) {
+  Context& context = draft_.context;
+  const Part part = context.layout[context.layout.collection(store, kind)].part;
+  std::vector<Object> objects;
+  for (const Entry entry : context.pool.byName(draft_.table(part, context.maps.project(projection)))) {
+    objects.emplace_back(context.pool[entry.doc]);
+  }
+  return objects;
+}
+
+/// Collects one request's changes, and hands out stand-ins for the counters.
+class Stores::DraftStorage final : public api::Storage {
+ public:
+  DraftStorage(Draft& draft, const Stores& stores, const api::Request& request, UserTurn turn)
+      : draft_(draft), context_(draft.context), stores_(stores), view_(draft, stores), request_(request), turn_(turn) {}
+
+  Object get(const Key& key) override {
+    const Change* change = changeOf(key);
+    return change != nullptr ? Object(context_.pool[change->stored()]) : view_.get(key);
+  }
+
+  std::vector<Object> list(const std::string& kind, const std::string& ns) override {
+    std::vector<Object> objects;
+    for (Object& object : view_.list(request_.key.store, kind, nullptr)) {
+      if (!ns.empty() && object.ns() != ns) continue;
+      if (const Change* change = changeOf({request_.key.store, kind, object.ns(), object.name()})) {
+        object = context_.pool[change->stored()];
+      }
+      if (object) objects.push_back(std::move(object));
+    }
+    return objects;
+  }
+
+  Object put(const Key& key, Object object) override { return record(key, std::move(object), false); }
+  Object erase(const Key& key, Object last) override { return record(key, std::move(last), true); }
+
+  std::string newUid(const Key& key) override {
+    const StandIn fixed = standIn(Type::FixedUid, key);
+    if (turn_) return fixed.at(*turn_).text();
+    if (!context_.details.keeps(Detail::FixedUids, collectionOf(key))) return standIn(Type::Uid, key).at(fresh).text();
+    const std::uint32_t ordinal = unusedOrdinal(draft_, fixed, firstControllerUid);
+    if (ordinal >= firstControllerUid + mostGeneratedNames) {
+      handled.overgrown = fmt::format("what is named after the uid of {} piles up", textOf(key));
+    }
+    return fixed.at(ordinal).text();
+  }
+
+  std::string newNameSuffix(const std::string& prefix) override {
+    const StandIn family{Type::NameSuffix, StandIn::familyOf(Type::NameSuffix, prefix)};
+    const std::uint32_t ordinal = unusedOrdinal(draft_, family, 0);
+    if (ordinal >= mostGeneratedNames) {
+      handled.overgrown = fmt::format("{} objects with metadata.generateName '{}' pile up", request_.key.kind, prefix);
+    }
+    return family.at(ordinal).text();
+  }
+
+  // Edits are few and an object is deleted once, so only other writers can raise a generation for ever.
+  std::int64_t nextGeneration(const Key& key, std::int64_t current) override {
+    if (current != 0 && !turn_ && request_.verb != api::Verb::Delete && request_.subresource != "eviction") {
+      context_.details.require(Detail::EndlessGenerations, collectionOf(key));
+    }
+    if (!context_.details.keeps(Detail::EndlessGenerations, collectionOf(key))) return current + 1;
+    return std::stoll(standIn(Type::Generation, key).at(fresh).text());
+  }
+
+  std::string timestamp(const std::string& kind, std::int64_t /*secondsFromNow*/) override {
+    return stores_.timestamp(kind);
+  }
+
+  bool tracksFields(const std::string& kind, bool applying) override {
+    const Collection collection = context_.layout.collection(request_.key.store, kind);
+    if (applying) context_.details.require(Detail::FieldOwners, collection);
+    return context_.details.keeps(Detail::FieldOwners, collection);
+  }
+
+  std::optional<api::Response> mutate(const api::Request& request, Object& object, const Object& old) override {
+    return admit(&Admission::mutate, request, object, old);
+  }
+  std::optional<api::Response> validate(const api::Request& request, const Object& object, const Object& old) override {
+    return admit(&Admission::validate, request, object, old);
+  }
+
+  Handled handled;
+
+ private:
+  template <class Hook, class AnyObject>
+  std::optional<api::Response> admit(Hook hook, const api::Request& request, AnyObject& object, const Object& old) {
+    for (const Process& process : context_.scenario.processes) {
+      const auto& webhook = process.program.admission.*hook;
+      if (!webhook || process.home != request_.key.store) continue;
+      if (auto refusal = webhook(request, object, old)) return refusal;
+    }
+    return std::nullopt;
+  }
+
+  Collection collectionOf(const Key& key) { return context_.layout.collection(key.store, key.kind); }
+  StandIn standIn(Type type, const Key& key) { return context_.layout.standInFor(type, context_.pool.key(key)); }
+
+  Change* changeOf(const Key& key) {
+    const KeyId id = context_.pool.key(key);
+    const auto found = std::find_if(handled.changes.begin(), handled.changes.end(),
+                                    [&](const Change& change) { return change.key == id; });
+    return found == handled.changes.end() ? nullptr : &*found;
+  }
+
+  Object record(const Key& key, Object object, bool removed) {
+    const Object before = view_.get(key);
+    const StandIn version = standIn(Type::Version, key).at(fresh);
+    object.setAt("metadata.resourceVersion", version.text());
+    for (std::size_t index = 0; index < object.metadata()["managedFields"].size(); ++index) {
+      object.editAt("metadata.managedFields").edit(index).erase("time");
+    }
+    // "The oldest wins" is a common rule among custom resources, and users make too few for their order to cost much.
+    if (!before && turn_ && context_.layout[collectionOf(key)].kind->custom) {
+      object.setAt("metadata.creationTimestamp", serverTime.text());
+    }
+    const Change change{.collection = collectionOf(key),
+                        .key = context_.pool.key(key),
+                        .before = context_.pool.doc(before),
+                        .after = context_.pool.doc(object),
+                        .removed = removed,
+                        .onlyTimes = before && !removed && differOnlyInTimes(before, object)};
+    guardName(context_, change.key);
+    guardContent(context_, change.after, version);
+    Change* earlier = changeOf(key);
+    (earlier != nullptr ? *earlier : handled.changes.emplace_back()) = change;
+    return object;
+  }
+
+  Draft& draft_;
+  Context& context_;
+  const Stores& stores_;
+  DraftView view_;
+  const api::Request& request_;
+  UserTurn turn_;
+};
+
+Stores::Stores(Context& context) : context_(context) {
+  const Scenario& scenario = context.scenario;
+  orderedTimes_.insert(scenario.orderedTimes.begin(), scenario.orderedTimes.end());
+  for (const Process& process : scenario.processes) {
+    orderedTimes_.insert(process.program.readsTimesOf.begin(), process.program.readsTimesOf.end());
+  }
+  for (const api::Store& store : scenario.stores) outages_.push_back(context.layout.part("outage of " + store.name));
+}
+
+Doc Stores::intern(api::Request request, const std::string& home, const std::string& fieldManager) {
+  const bool named = request.verb != api::Verb::List && request.verb != api::Verb::DeleteCollection;
+  const std::string name = request.key.name;
+  // Even a create with a generated name, or a get of the empty name, is about one object in one namespace.
+  if (named) request.key.name = "?";
+  request.key = api::resolve(context_.scenario.stores, home, request.key);
+  request.key.name = name;
+  if (request.writes() && request.fieldManager.empty()) request.fieldManager = fieldManager;
+  return context_.pool.doc(request.toJson());
+}
+
+const Stores::Prepared& Stores::operator[](Doc request) {
+  return prepared_.get(ids(request), [&] {
+    Prepared prepared{api::Request::fromJson(context_.pool[request])};
+    const Key& key = prepared.request.key;
+    prepared.collection = context_.layout.collection(key.store, key.kind);
+    prepared.key = context_.pool.key(key);
+    return prepared;
+  });
+}
+
+const Stores::Handled& Stores::handle(Draft& draft, Doc request, UserTurn turn) {
+  return handled_.get({indexOf(request), turn ? *turn + 1 : 0}, draft, [&] {
+    const Prepared& prepared = (*this)[request];
+    DraftStorage storage(draft, *this, prepared.request, turn);
+    const api::Response response =
+        api::handle(context_.layout[prepared.collection].store->catalog, storage, prepared.request);
+    storage.handled.answer = answerOf(context_.pool, response);
+    storage.handled.ok = response.ok();
+    for (const Change& change : storage.handled.changes) {
+      constexpr std::size_t enough = 2000;
+      auto& seen = versionsSeen_[change.collection];
+      if (seen.size() < enough) seen.push_back({change.key, change.after});
+    }
+    return std::move(storage.handled);
+  });
+}
+
+std::string Stores::timestamp(const std::string& kind) const {
+  return orderedTimes_.contains(kind) ? serverTime.text() : std::string(unorderedTime);
+}
+
+Part Stores::outage(const api::Store& store) const {
+  return outages_[static_cast<std::size_t>(&store - context_.scenario.stores.data())];
+}
+
+}  // namespace settle::world

@@ -1,0 +1,294 @@
+#include "model/world/workers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/objects/selector.hpp"
+#include "model/objects/time.hpp"
+#include "model/world/renumber.hpp"
+
+namespace settle::world {
+namespace {
+
+using Outgoing = Histories::Outgoing;
+
+bool isMemoryCall(const Call& call) { return call.type == Call::Type::Recall || call.type == Call::Type::Remember; }
+
+bool lostToHeartbeats(const api::Request& request, const api::Response& response) {
+  if (response.body["reason"] != "Conflict") return false;
+  const auto sent = standInsOf(
+      Json::array({request.body.at("metadata.resourceVersion"), request.body.at("preconditions.resourceVersion")}));
+  return !sent.empty() && sent.front().ordinal == behindByHeartbeats;
+}
+
+std::string endingText(const Finish& ending) {
+  if (!ending.panic.empty()) return "panic: " + ending.panic;
+  if (!ending.error.empty()) return "error: " + ending.error;
+  if (!ending.requeueAfter) return "done";
+  return ending.requeueAfter->count() == 0 ? "requeue" : "requeue after " + formatDuration(*ending.requeueAfter);
+}
+
+std::string workerName(const Instance& instance, std::size_t worker) {
+  return worker == 0 ? instance.name : fmt::format("{}/{}", instance.name, worker + 1);
+}
+
+}  // namespace
+
+Key objectOf(const Context& context, const Instance& instance, KeyId key) {
+  Key object = context.pool[key];
+  const Layout::CollectionInfo& info = context.layout[instance.watched.front()];
+  object.store = info.store->name;
+  object.kind = info.kind->id;
+  return object;
+}
+
+Workers::Workers(Context& context, Histories& histories, Stores& stores, Caches& caches, Writes& writes, Clock& clock,
+                 const FaultBudgets& faults)
+    : context_(context),
+      histories_(histories),
+      stores_(stores),
+      caches_(caches),
+      writes_(writes),
+      clock_(clock),
+      faults_(faults),
+      rehearsed_(context.layout.part("rehearsal")),
+      done_(answerOf(context.pool, {})),
+      refused_(answerOf(context.pool, api::Response::failure(500, "InternalError", "Internal error occurred"))),
+      timedOut_(answerOf(context.pool, api::Response::failure(504, "Timeout", "Timeout: no answer came in time"))),
+      unavailable_(
+          answerOf(context.pool, api::Response::failure(503, "ServiceUnavailable", "the server is unreachable"))) {}
+
+bool Workers::dequeue(Draft& draft, const Instance& instance, bool longTimers) {
+  const Pool& pool = context_.pool;
+  const auto urgencyOf = [&](Entry entry) { return static_cast<Urgency>(pool[entry.doc].asInt()); };
+  Table due = pool.byName(draft.table(instance.queue));
+  for (const Entry entry : due) draft.waiting.push_back(context_.duty(instance.queue, entry.key));
+  std::erase_if(due, [&](Entry entry) { return (urgencyOf(entry) == Urgency::LongTimer) != longTimers; });
+  if (due.empty()) return false;
+
+  const auto& reconciles = instance.reconciles;
+  const auto idle = std::find_if(reconciles.begin(), reconciles.end(),
+                                 [&](Part reconcile) { return draft.number(reconcile, Op::shape()) == 0; });
+  if (idle == reconciles.end() || !caches_.synced(draft, *instance.replica)) return false;
+  for (const Part other : reconciles) {
+    if (other == *idle) continue;
+    std::erase_if(due, [busy = histories_.keyOf(draft, other)](Entry entry) { return entry.key == busy; });
+  }
+  if (due.empty()) return false;
+
+  const Entry taken = due[draft.choose(due.size())];
+  draft.outcome.serves = {context_.duty(instance.queue, taken.key)};
+  draft.change(instance.queue, Op::erase(taken.key));
+  if (draft.story != nullptr) {
+    const std::string key = queueText(pool[taken.key]);
+    draft.story->step = {.name = {workerName(instance, indexOf(idle - reconciles.begin())), "reconcile", key},
+                         .type = Step::Type::Dequeue,
+                         .reconciling = key};
+  }
+  const bool byTimer =
+      urgencyOf(taken) != Urgency::Ready && context_.details.keeps(Detail::TimerStarts, instance.controllerId);
+  moveTo(draft, instance, *idle, histories_.begin(instance, taken.key, byTimer));
+  return true;
+}
+
+bool Workers::proceed(Draft& draft, const Instance& instance, std::size_t worker) {
+  const Part reconcile = instance.reconciles[worker];
+  if (draft.look(reconcile) == Value{}) return false;
+  draft.outcome.serves = {context_.duty(reconcile)};
+  draft.outcome.marks |= mark::working;
+  if (draft.story != nullptr) draft.story->step.name.actor = workerName(instance, worker);
+  step(draft, instance, reconcile);
+  // A timeout of a call that changed nothing is no different from a refusal.
+  return !draft.pointless;
+}
+
+void Workers::step(Draft& draft, const Instance& instance, Part reconcile) {
+  Value local = draft.look(reconcile);
+  const Outgoing& outgoing = histories_.outgoing(instance, local);
+  const Call& call = outgoing.call();
+  if (draft.story != nullptr) {
+    draft.story->step.reconciling = queueText(context_.pool[outgoing.node->key]);
+    draft.story->step.where = call.where;
+  }
+  const bool toServer = call.type == Call::Type::Api || call.type == Call::Type::CachedRead;
+  const Doc answer =
+      toServer ? callServer(draft, instance, outgoing, local) : callLocally(draft, instance, outgoing, local);
+  if (draft.pointless) return;
+  if (draft.story != nullptr) draft.story->step.response = responseOf(context_.pool, answer);
+  const bool unread = call.ignoresBody && responseOf(context_.pool, answer).ok();
+  moveTo(draft, instance, reconcile, histories_.advance(instance, local, unread ? done_ : answer));
+}
+
+Doc Workers::requestOf(const Instance& instance, const Outgoing& outgoing) {
+  return requests_.get(ids(instance.controllerId, outgoing.detail), [&] {
+    try {
+      return stores_.intern(api::Request::fromJson(context_.pool[outgoing.detail]), instance.replica->process->home,
+                            instance.controller->name);
+    } catch (const std::invalid_argument& error) {
+      throw BrokenController(outgoing.call().where, fmt::format("controller {}: {}", instance.name, error.what()));
+    }
+  });
+}
+
+Doc Workers::callServer(Draft& draft, const Instance& instance, const Outgoing& outgoing, Value& local) {
+  const Doc request = requestOf(instance, outgoing);
+  const Stores::Prepared& prepared = stores_[request];
+  const Layout::CollectionInfo& info = context_.layout[prepared.collection];
+  const bool writes = prepared.request.writes();
+  const bool cached = outgoing.call().type == Call::Type::CachedRead && info.store->catalog.isCluster();
+  if (draft.story != nullptr) {
+    draft.story->step.name.action = actionOf(prepared.request);
+    draft.story->step.type = writes ? Step::Type::Write : Step::Type::Read;
+    draft.story->step.fromCache = cached;
+    writes_.tell(draft, request);
+  }
+  if (cached) {
+    try {
+      return caches_.read(draft, *instance.replica, request);
+    } catch (const SelectorError& error) {
+      throw BrokenController(outgoing.call().where, fmt::format("controller {}: {}", instance.name, error.what()));
+    }
+  }
+  if (writes_.unreachable(draft, request)) return unavailable_;
+
+  enum class Luck : std::uint8_t { Good, Refused, TimedOut };
+  const Fault& apiErrors = context_.scenario.faults.apiErrors;
+  const bool mayFail =
+      faults_.allows(draft, apiErrors, {instance.replica->process, instance.controller, info.store, info.kind});
+  const auto luck = static_cast<Luck>(mayFail ? draft.choose(writes ? 3 : 2) : 0);
+  if (luck != Luck::Good) faults_.inject(draft, apiErrors, luck == Luck::Refused ? "refused" : "timeout");
+  if (luck == Luck::Refused) return refused_;
+
+  const Stores::Handled& handled = writes_.perform(draft, request, {instance.name, &instance, outgoing.byTimer});
+  if (handled.ok) local = outgoing.local;
+  if (!handled.ok && lostToHeartbeats(prepared.request, responseOf(context_.pool, handled.answer))) {
+    draft.outcome.marks |= mark::unlucky;
+  }
+  draft.pointless = luck == Luck::TimedOut && handled.changes.empty();
+  return luck == Luck::TimedOut ? timedOut_ : handled.answer;
+}
+
+Doc Workers::callLocally(Draft& draft, const Instance& instance, const Outgoing& outgoing, Value& local) {
+  Pool& pool = context_.pool;
+  const Json& detail = pool[outgoing.detail];
+  const Call& call = outgoing.call();
+  Json answer;
+  std::string action;
+  std::optional<std::int64_t> choice;
+  switch (call.type) {
+    case Call::Type::Recall:
+      action = "recall";
+      answer = pool[draft.pick(instance.memory, pool.field(detail["name"].asString())).value_or(Doc{})];
+      break;
+    case Call::Type::Remember:
+      action = "remember";
+      remember(draft, instance, {pool.field(detail["name"].asString()), pool.doc(detail["value"])});
+      local = outgoing.local;
+      break;
+    case Call::Type::Elapsed: {
+      action = "ask the time";
+      const auto times = standInsOf(detail["since"]);
+      if (times.empty()) {
+        throw BrokenController(call.where,
+                               fmt::format("controller {}: it measures from {}, which is neither from now() nor "
+                                           "from a kind that it names in readsTimesOf()",
+                                           instance.name, detail["since"].dump()));
+      }
+      const bool stored = times.front().ordinal <= StandIn::present;
+      answer = stored && clock_.elapsed(draft, times.front().text(), std::chrono::seconds(detail["seconds"].asInt()));
+      break;
+    }
+    case Call::Type::Choose:
+      action = "choose";
+      choice = draft.choose(static_cast<std::size_t>(std::max<std::int64_t>(detail["count"].asInt(), 1)));
+      answer = *choice;
+      break;
+    default:
+      action = "ask who leads";
+      answer = instance.replica->believesItLeads(draft);
+  }
+  if (draft.story != nullptr && draft.story->step.name.action.empty()) {
+    Step& step = draft.story->step;
+    step.type = Step::Type::Local;
+    step.name.action = action;
+    step.name.object = detail["name"].asString();
+    step.name.choice = choice;
+  }
+  return answerOf(pool, {.body = answer});
+}
+
+void Workers::moveTo(Draft& draft, const Instance& instance, Part reconcile, Histories::Position position) {
+  // Memory that nothing else can touch needs no step of its own.
+  const bool privateMemory = !instance.replica->stateful && instance.reconciles.size() == 1;
+  for (;;) {
+    if (draft.story != nullptr) {
+      auto& log = draft.story->step.log;
+      log.insert(log.end(), position.log->begin(), position.log->end());
+    }
+    draft.set(reconcile, position.local);
+    const Call* call = std::get_if<Call>(&position.node->next.what);
+    if (call == nullptr) break;
+    // Two sets of new stand-ins in one step would collide.
+    if (!privateMemory || !isMemoryCall(*call) || !draft.minted.empty()) return;
+    const Doc answer = callLocally(draft, instance, histories_.outgoing(instance, position.local), position.local);
+    position = histories_.advance(instance, position.local, answer);
+  }
+  finish(draft, instance, position.node->key, std::get<Finish>(position.node->next.what));
+}
+
+void Workers::finish(Draft& draft, const Instance& instance, KeyId key, const Finish& ending) {
+  const bool retried = !ending.panic.empty() || (!ending.error.empty() && !ending.terminal);
+  draft.outcome.subject = subjects_.intern(ids(instance.controllerId, key));
+  if (!ending.panic.empty()) draft.outcome.marks |= mark::panicked;
+  if (!retried) {
+    draft.outcome.marks |= mark::succeeded;
+  } else if (context_.judges("reconciles-succeed", objectOf(context_, instance, key))) {
+    draft.outcome.marks |= ending.reason == "Conflict" ? mark::raced : mark::failed;
+  }
+  if (retried) {
+    enqueue(draft, instance, key, Urgency::Ready);
+  } else if (ending.error.empty() && ending.requeueAfter) {
+    const bool timer =
+        ending.requeueAfter->count() > 0 && context_.details.keeps(Detail::TimerStarts, instance.controllerId);
+    const Urgency soon = timer ? Urgency::Timer : Urgency::Ready;
+    enqueue(draft, instance, key, *ending.requeueAfter >= context_.scenario.longTimers ? Urgency::LongTimer : soon);
+  }
+  if (draft.story != nullptr) draft.story->step.ending = endingText(ending);
+}
+
+std::optional<Doc> Workers::pendingWrite(Draft& draft, const Instance& instance, std::size_t worker) {
+  const Value local = draft.look(instance.reconciles[worker]);
+  if (local == Value{}) return std::nullopt;
+  const Outgoing& outgoing = histories_.outgoing(instance, local);
+  if (outgoing.call().type != Call::Type::Api) return std::nullopt;
+  const Doc request = requestOf(instance, outgoing);
+  return stores_[request].request.writes() ? std::optional(request) : std::nullopt;
+}
+
+Workers::Rehearsal Workers::rehearse(const Draft& draft, const Instance& instance, KeyId key) {
+  Draft trial = draft.rehearsal();
+  const Value memory = trial.look(instance.memory);
+  try {
+    moveTo(trial, instance, rehearsed_, histories_.begin(instance, key, true));
+    while (trial.look(rehearsed_) != Value{}) {
+      renumber(trial);
+      Story story;
+      trial.story = &story;
+      step(trial, instance, rehearsed_);
+      trial.story = nullptr;
+      if ((trial.outcome.marks & mark::wrote) != 0) return {std::move(story.step)};
+    }
+  } catch (const InputError&) {
+    // If a run gets here, the search reports the error with that run.
+    return {};
+  }
+  const auto timeless = [&](Value table) {
+    std::vector<Json> values;
+    for (const Entry entry : context_.pool[table]) values.push_back(withoutTimes(context_.pool[entry.doc]));
+    return values;
+  };
+  return {.remembers = timeless(trial.look(instance.memory)) != timeless(memory)};
+}
+
+}  // namespace settle::world

@@ -1,0 +1,62 @@
+#include "model/world/writes.hpp"
+
+namespace settle::world {
+
+std::string actionOf(const api::Request& request) {
+  const bool applies = request.verb == api::Verb::Patch && request.patchType == api::PatchType::Apply;
+  return std::string(applies ? "apply" : api::nameOf(request.verb)) +
+         (request.subresource.empty() ? "" : " " + request.subresource);
+}
+
+bool Writes::unreachable(Draft& draft, Doc request) {
+  return draft.number(stores_.outage(*context_.layout[stores_[request].collection].store)) != 0;
+}
+
+void Writes::tell(Draft& draft, Doc request) {
+  if (draft.story == nullptr) return;
+  Step& step = draft.story->step;
+  step.request = stores_[request].request;
+  Key key = step.request->key;
+  if (key.name.empty() && step.request->verb == api::Verb::Create) {
+    const Object body = step.request->body;
+    key.name = body.name().empty() ? body.metadata()["generateName"].asString() + "*" : body.name();
+  }
+  step.name.object = textOf(key);
+}
+
+void Writes::markWrite(Draft& draft, const Change& change, const Writer& writer) {
+  if (change.onlyTimes && writer.instance != nullptr) {
+    if (!draft.rehearsing()) context_.details.require(Detail::TimerStarts, writer.instance->controllerId);
+    draft.heartbeat = writer.byTimer;
+  }
+  if (draft.heartbeat) return;
+  draft.outcome.marks |= mark::wrote;
+  if (context_.judges("settles", context_.pool[change.key])) draft.outcome.marks |= mark::unsettled;
+}
+
+const Stores::Handled& Writes::perform(Draft& draft, Doc request, const Writer& writer, Stores::UserTurn turn) {
+  const Pool& pool = context_.pool;
+  const Stores::Handled& handled = stores_.handle(draft, request, turn);
+  if (draft.story != nullptr) draft.story->step.response = responseOf(pool, handled.answer);
+  if (!handled.overgrown.empty() && !handled.changes.empty()) {
+    draft.outcome.marks |= mark::overgrown;
+    draft.outcome.deadEnd = true;
+    if (draft.story != nullptr) draft.story->overgrown = handled.overgrown;
+  }
+  for (const Change& change : handled.changes) {
+    const Part objects = context_.layout[change.collection].part;
+    draft.change(objects, change.removed ? Op::erase(change.key) : Op::put(change.key, change.after));
+    if (change.removed) draft.minted.push_back(context_.layout.standInFor(StandIn::Type::Version, change.key));
+    markWrite(draft, change, writer);
+    if (draft.story != nullptr) {
+      draft.story->step.changes.push_back({pool[change.key], pool[change.before], pool[change.stored()]});
+    }
+  }
+  caches_.propagate(draft, handled.changes);
+  // The initial objects are a given, not writes of the run.
+  if (turn == 0U) return handled;
+  for (const Change& change : handled.changes) judge_.witness(draft, writer, stores_[request].request, change);
+  return handled;
+}
+
+}  // namespace settle::world
