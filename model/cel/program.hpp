@@ -29,6 +29,12 @@ class Error : public std::runtime_error {
   std::size_t length_;
 };
 
+/// An evaluation went past a limit, so the expression's value is unknown. Nothing in the expression absorbs this.
+class LimitError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// The names that an expression may use besides CEL's own.
 struct Declarations {
   struct Function {
