@@ -44,6 +44,7 @@ Json Request::toJson() const {
   if (verb == Verb::Patch) json.set("patchType", patchNames.at(static_cast<std::size_t>(patchType)));
   if (force) json.set("force", true);
   if (dryRun) json.set("dryRun", true);
+  if (strict) json.set("strict", true);
   return json;
 }
 
@@ -51,7 +52,8 @@ Request Request::fromJson(const Json& json) {
   Request request{.verb = parseName<Verb>(verbNames, json["verb"]),
                   .body = json["body"],
                   .force = json["force"].asBool(),
-                  .dryRun = json["dryRun"].asBool()};
+                  .dryRun = json["dryRun"].asBool(),
+                  .strict = json["strict"].asBool()};
   forEachText(request, [&](std::string_view field, std::string& text) { text = json[field].asString(); });
   if (json.contains("patchType")) request.patchType = parseName<PatchType>(patchNames, json["patchType"]);
   return request;

@@ -29,6 +29,8 @@ struct Request {
   std::string fieldManager;
   bool force = false;
   bool dryRun = false;
+  /// Refuses unknown fields, as kubectl asks for (fieldValidation=Strict). Otherwise they are dropped.
+  bool strict = false;
 
   [[nodiscard]] bool writes() const { return verb != Verb::Get && verb != Verb::List; }
   /// Fields at their defaults are left out.
@@ -43,6 +45,8 @@ struct Response {
   Json body;
 
   [[nodiscard]] bool ok() const { return code < 300; }
+  /// Whether the request needs a part of Kubernetes that is not modelled. The Status's message names it.
+  [[nodiscard]] bool unmodelled() const { return code == 501; }
   /// A failure, with the Status that Kubernetes would send.
   static Response failure(int code, std::string_view reason, std::string_view message);
 };

@@ -1,0 +1,459 @@
+// https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/apis/core/validation/validation.go
+// https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/registry/core/pod/strategy.go
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <unordered_set>
+
+#include "model/api/kinds/table.hpp"
+#include "model/api/refusal.hpp"
+
+namespace settle::api {
+namespace {
+
+constexpr std::string_view types = R"(
+Weight = int 1..100;
+TaintEffect = string NoSchedule|PreferNoSchedule|NoExecute;
+PreemptionPolicy = string PreemptLowerPriority|Never;
+PreferredNodeTerm { weight Weight always required; preference NodeSelectorTerm; }
+NodeAffinity {
+  requiredDuringSchedulingIgnoredDuringExecution *NodeSelector;
+  preferredDuringSchedulingIgnoredDuringExecution []PreferredNodeTerm;
+}
+PodTerm {
+  labelSelector,namespaceSelector *LabelSelector; namespaces []DnsLabel; topologyKey Qualified always required;
+  matchLabelKeys,mismatchLabelKeys []Qualified;
+}
+PreferredPodTerm { weight Weight always required; podAffinityTerm PodTerm; }
+PodAffinity {
+  requiredDuringSchedulingIgnoredDuringExecution []PodTerm;
+  preferredDuringSchedulingIgnoredDuringExecution []PreferredPodTerm;
+}
+Affinity { nodeAffinity *NodeAffinity; podAffinity,podAntiAffinity *PodAffinity; }
+Toleration { key Qualified; operator Equal|Exists; value LabelValue; effect TaintEffect; tolerationSeconds *long; }
+Spread {
+  maxSkew int always required 1..; topologyKey always required; minDomains *int 1..; labelSelector *LabelSelector;
+  whenUnsatisfiable always required DoNotSchedule|ScheduleAnyway; matchLabelKeys []Qualified;
+  nodeAffinityPolicy,nodeTaintsPolicy *string Honor|Ignore;
+}
+Sysctl { name always required; value always; }
+PodSecurity {
+  ...CommonSecurity; supplementalGroups []UnixId; supplementalGroupsPolicy *string Merge|Strict; fsGroup *UnixId;
+  sysctls []Sysctl unique=name; fsGroupChangePolicy *string Always|OnRootMismatch;
+  seLinuxChangePolicy *string MountOption|Recursive;
+}
+HostAlias { ip Ip always required; hostnames []Subdomain; }
+DnsOption { name required; value *string; }
+DnsConfig { nameservers []Ip; searches []string; options []DnsOption; }
+ReadinessGate { conditionType Qualified always required; }
+SchedulingGate { name Qualified always required; }
+PodOs { name always required linux|windows; }
+PodResourceClaim { name DnsLabel always required; resourceClaimName,resourceClaimTemplateName *Subdomain; }
+PodSpec {
+  volumes []Volume key=name unique=name; initContainers []Container key=name unique=name;
+  containers []Container key=name unique=name always required; ephemeralContainers []Container key=name;
+  restartPolicy Always|OnFailure|Never =Always; terminationGracePeriodSeconds *long =30;
+  activeDeadlineSeconds *long 1..2147483647; dnsPolicy ClusterFirstWithHostNet|ClusterFirst|Default|None =ClusterFirst;
+  nodeSelector Labels atomic; serviceAccountName,nodeName,priorityClassName Subdomain; serviceAccount;
+  automountServiceAccountToken,shareProcessNamespace,enableServiceLinks,setHostnameAsFQDN,hostUsers *bool;
+  hostNetwork,hostPID,hostIPC bool; securityContext *PodSecurity ={}; imagePullSecrets []LocalReference key=name;
+  hostname,subdomain DnsLabel; affinity *Affinity; schedulerName =default-scheduler; tolerations []Toleration;
+  hostAliases []HostAlias key=ip; priority *int; dnsConfig *DnsConfig; readinessGates []ReadinessGate;
+  runtimeClassName *Subdomain; preemptionPolicy *PreemptionPolicy; overhead Resources; os *PodOs;
+  topologySpreadConstraints []Spread key=topologyKey,whenUnsatisfiable;
+  schedulingGates []SchedulingGate key=name unique=name; resourceClaims []PodResourceClaim key=name unique=name;
+  resources *ContainerResources; hostnameOverride *string gated;
+}
+PodTemplate { metadata ObjectMeta; spec PodSpec; }
+
+Waiting { reason,message; }
+Running { startedAt time; }
+Terminated { exitCode int always; signal int; reason,message,containerID; startedAt,finishedAt time; }
+ContainerState { waiting *Waiting; running *Running; terminated *Terminated; }
+MountStatus { name,mountPath always; readOnly bool; recursiveReadOnly *string; }
+ContainerStatus {
+  name,image,imageID always; state,lastState ContainerState; ready bool always; restartCount int always; containerID;
+  started *bool; allocatedResources Resources; resources *ContainerResources; volumeMounts []MountStatus key=mountPath;
+  user *any; allocatedResourcesStatus,stopSignal *any gated;
+}
+PodCondition { ...ProbedCondition; observedGeneration long 0..; }
+PodIp { ip Ip always required; }
+PodClaimStatus { name always; resourceClaimName *string; }
+PodStatus {
+  observedGeneration long 0..; phase,message,reason,hostIP,podIP,qosClass,resize; nominatedNodeName Subdomain;
+  conditions []PodCondition key=type; hostIPs []PodIp merge=ip; podIPs []PodIp key=ip; startTime *time;
+  initContainerStatuses,containerStatuses,ephemeralContainerStatuses []ContainerStatus;
+  resourceClaimStatuses []PodClaimStatus key=name; extendedResourceClaimStatus *any gated;
+}
+Pod { ...Object; spec PodSpec; status PodStatus; }
+)";
+
+constexpr std::array containerLists{"initContainers", "containers"};
+constexpr std::string_view tokenPrefix = "kube-api-access-";
+constexpr std::string_view tokenPath = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+template <class Change>
+void editItems(Json& owner, std::string_view path, Change change) {
+  for (std::size_t index = 0; index < owner.at(path).size(); ++index) change(owner.editAt(path).edit(index));
+}
+
+template <class Change>
+void editContainers(Json& pod, Change change) {
+  for (const char* list : containerLists) editItems(pod.edit("spec"), list, change);
+}
+
+bool hasItemWith(const Json& list, std::string_view field, const Json& value) {
+  return std::any_of(list.items().begin(), list.items().end(), [&](const Json& item) { return item[field] == value; });
+}
+
+void checkToleration(const Place& toleration) {
+  const Place test = toleration["operator"];
+  const bool exists = test.text() == "Exists";
+  test.invalidIf(!exists && !toleration["key"].present(), "must be Exists when `key` is empty");
+  test.invalidIf(exists && toleration["value"].present(), "value must be empty when `operator` is 'Exists'");
+  toleration["effect"].invalidIf(
+      toleration["tolerationSeconds"].present() && toleration["effect"].text() != "NoExecute",
+      "effect must be 'NoExecute' when `tolerationSeconds` is set");
+}
+
+void checkInitContainer(const Place& container, const Json& others) {
+  if (hasItemWith(others, "name", container.value()["name"])) container["name"].fail(Place::Fault::Duplicate);
+  if (container["restartPolicy"].present()) {
+    container["restartPolicy"].isOneOf({"Always"});
+    return;
+  }
+  for (const char* field : {"lifecycle", "livenessProbe", "readinessProbe", "startupProbe"}) {
+    container[field].forbiddenIf(container[field].present(),
+                                 "may not be set for init containers without restartPolicy=Always");
+  }
+}
+
+void checkPodSpec(const Place& spec) {
+  for (const Place& container : spec["initContainers"].items())
+    checkInitContainer(container, spec.value()["containers"]);
+  std::unordered_set<Json, JsonHash> hostPorts;
+  for (const Place& container : spec["containers"].items()) {
+    container["restartPolicy"].forbiddenIf(container["restartPolicy"].present(),
+                                           "may not be set for non-init containers");
+    for (const Place& port : container["ports"].items()) {
+      const Json& value = port.value();
+      if (value["hostPort"].isNull()) continue;
+      if (!hostPorts.insert(Json::array({value["hostPort"], value["protocol"], value["hostIP"]})).second) {
+        port["hostPort"].fail(Place::Fault::Duplicate);
+      }
+      port["hostPort"].invalidIf(spec.value()["hostNetwork"].asBool() && value["hostPort"] != value["containerPort"],
+                                 "must match `containerPort` when `hostNetwork` is true");
+    }
+  }
+  std::unordered_set<Json, JsonHash> spreads;
+  for (const Place& spread : spec["topologySpreadConstraints"].items()) {
+    if (!spreads.insert(spec["topologySpreadConstraints"].schema().identityOf(spread.value())).second) {
+      spread.fail(Place::Fault::Duplicate, "the topologyKey and whenUnsatisfiable are those of another constraint");
+    }
+  }
+  spec["dnsConfig"].requiredIf(spec.value()["dnsPolicy"] == "None" && spec.value().at("dnsConfig.nameservers").empty(),
+                               "must have a nameserver when `dnsPolicy` is None");
+  spec["ephemeralContainers"].forbiddenIf(spec["ephemeralContainers"].present(), "cannot be set here");
+}
+
+void completePodSpec(Json& spec) {
+  const Json name = spec[spec.contains("serviceAccountName") ? "serviceAccountName" : "serviceAccount"];
+  if (!name.isNull()) spec.set("serviceAccountName", name).set("serviceAccount", name);
+}
+
+void checkTemplate(const Place& podTemplate) {
+  checkLabels(podTemplate["metadata.labels"]);
+  checkAnnotations(podTemplate["metadata.annotations"]);
+}
+
+void completePodStatus(Json& status) {
+  if (status.contains("podIP") && status["podIP"] != status.at("podIPs.0.ip")) {
+    status.set("podIPs", Json::array({Json::object({{"ip", status["podIP"]}})}));
+  }
+  if (status.contains("podIPs")) status.set("podIP", status.at("podIPs.0.ip"));
+}
+
+void completePod(Json& pod) {
+  const bool hostNetwork = pod.at("spec.hostNetwork").asBool();
+  Json completed = pod;
+  editContainers(completed, [&](Json& container) {
+    const Json limits = container.at("resources.limits");
+    for (const auto& [name, limit] : limits.members()) {
+      if (!container.at("resources.requests").contains(name)) container.editAt("resources.requests").set(name, limit);
+    }
+    if (hostNetwork)
+      editItems(container, "ports", [](Json& port) { setDefault(port, "hostPort", Json(port["containerPort"])); });
+  });
+  if (completed != pod) pod = completed;
+  setDefault(pod, "spec.enableServiceLinks", true);
+  if (pod.at("spec.terminationGracePeriodSeconds").asInt() < 0) pod.setAt("spec.terminationGracePeriodSeconds", 1);
+}
+
+void checkSpecChange(const Place& spec) {
+  std::vector<std::string> changeable{"activeDeadlineSeconds", "tolerations", "schedulingGates"};
+  for (const char* list : containerLists) {
+    if (spec.value()[list].size() != spec.old()[list].size()) {
+      spec[list].fail(Place::Fault::Forbidden, "pod updates may not add or remove containers");
+      return;
+    }
+    for (std::size_t index = 0; index < spec.old()[list].size(); ++index) {
+      changeable.push_back(fmt::format("{}.{}.image", list, index));
+    }
+  }
+  const Place deadline = spec["activeDeadlineSeconds"];
+  deadline.invalidIf(!deadline.old().isNull() && (!deadline.present() || deadline.number() > deadline.old().asInt()),
+                     "must be less than or equal to previous value");
+  Json tolerations;
+  for (Json toleration : spec.value()["tolerations"].items()) tolerations.push(toleration.erase("tolerationSeconds"));
+  for (Json toleration : spec.old()["tolerations"].items()) {
+    spec["tolerations"].forbiddenIf(!has(tolerations, toleration.erase("tolerationSeconds")),
+                                    "existing toleration can not be modified except its tolerationSeconds");
+  }
+  const Place gates = spec["schedulingGates"];
+  for (const Place& gate : gates.items()) gate["name"].forbiddenIf(gate.old().isNull(), "only deletion is allowed");
+  if (!gates.old().empty()) {
+    const Place selector = spec["nodeSelector"];
+    for (const auto& [key, value] : selector.old().members()) {
+      selector.invalidIf(selector.value()[key] != value, "only additions to spec.nodeSelector are allowed");
+    }
+    changeable.emplace_back("nodeSelector");
+    const bool onlyNodes = !spec["affinity.podAffinity"].changed() && !spec["affinity.podAntiAffinity"].changed();
+    if (onlyNodes) changeable.emplace_back("affinity");
+  }
+  spec.forbiddenIf(
+      spec.changedBesides(changeable),
+      "pod updates may not change fields other than `spec.containers[*].image`, `spec.initContainers[*].image`, "
+      "`spec.activeDeadlineSeconds` and `spec.tolerations` (only additions to existing tolerations)");
+}
+
+void checkStatusChange(const Place& pod) {
+  pod["status.qosClass"].isImmutable();
+  const Json& policy = pod.value().at("spec.restartPolicy");
+  if (policy == "Always") return;
+  for (const Json& before : pod.old().at("status.containerStatuses").items()) {
+    const Json& ended = before.at("state.terminated");
+    if (ended.isNull() || (policy == "OnFailure" && ended["exitCode"] != 0)) continue;
+    for (const Place& status : pod["status.containerStatuses"].items()) {
+      status["state"].forbiddenIf(status.value()["name"] == before["name"] && !status["state.terminated"].present(),
+                                  "may not be transitioned to non-terminated state");
+    }
+  }
+}
+
+void checkPod(const Place& pod) {
+  const Place spec = pod["spec"];
+  if (pod.old().isNull()) {
+    checkMounts(spec, nullptr);
+    spec["nodeName"].forbiddenIf(spec["nodeName"].present() && spec["schedulingGates"].present(),
+                                 "cannot be set until all schedulingGates have been cleared");
+  } else if (spec.changed()) {
+    checkSpecChange(spec);
+  } else {
+    checkStatusChange(pod);
+  }
+}
+
+// https://github.com/kubernetes/kubernetes/blob/v1.34.3/plugin/pkg/admission/serviceaccount/admission.go
+void mountToken(const Context& context, Object& pod) {
+  std::string name;
+  for (const Json& volume : pod.at("spec.volumes").items()) {
+    if (name.empty() && volume["name"].asString().starts_with(tokenPrefix)) name = volume["name"].asString();
+  }
+  const bool hasVolume = !name.empty();
+  if (!hasVolume) {
+    constexpr std::string_view letters = "bcdfghjklmnpqrstvwxz";
+    name = tokenPrefix;
+    std::uint64_t hash = hashOf({context.key.store, {}, pod.ns(), pod.name()}, "token");
+    for (int count = 0; count < 5; ++count, hash /= letters.size()) name += letters[hash % letters.size()];
+  }
+  bool mounted = false;
+  editContainers(pod, [&](Json& container) {
+    if (hasItemWith(container["volumeMounts"], "mountPath", tokenPath)) return;
+    container.edit("volumeMounts").push(Json::object({{"name", name}, {"readOnly", true}, {"mountPath", tokenPath}}));
+    mounted = true;
+  });
+  static const Json projection = Json::parse(R"({"defaultMode": 420, "sources": [
+      {"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}},
+      {"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
+      {"downwardAPI": {"items": [{"path": "namespace", "fieldRef": {"fieldPath": "metadata.namespace"}}]}}]})");
+  if (mounted && !hasVolume) pod.editAt("spec.volumes").push(Json::object({{"name", name}, {"projected", projection}}));
+}
+
+void admitServiceAccount(const Context& context, Object& pod) {
+  setDefault(pod, "spec.serviceAccountName", "default");
+  const std::string name = pod.at("spec.serviceAccountName").asString();
+  const Object account = context.find("ServiceAccount", pod.ns(), name);
+  if (!account && name != "default") {
+    throw forbidden(context.kind, pod.name(), fmt::format("serviceaccount \"{}\" not found in {}", name, pod.ns()));
+  }
+  if (pod.at("spec.automountServiceAccountToken").asBool(account["automountServiceAccountToken"].asBool(true))) {
+    mountToken(context, pod);
+  }
+  if (account.contains("imagePullSecrets")) setDefault(pod, "spec.imagePullSecrets", account["imagePullSecrets"]);
+}
+
+// https://github.com/kubernetes/kubernetes/blob/v1.34.3/plugin/pkg/admission/priority/admission.go
+void admitPriority(const Context& context, Object& pod) {
+  const std::string name = pod.at("spec.priorityClassName").asString();
+  Object priority;
+  if (name == "system-cluster-critical" || name == "system-node-critical") {
+    priority.set("value", name == "system-node-critical" ? 2'000'001'000 : 2'000'000'000);
+  } else if (!name.empty()) {
+    priority = context.find("PriorityClass", "", name);
+    if (!priority)
+      throw forbidden(context.kind, pod.name(), fmt::format("no PriorityClass with name {} was found", name));
+  } else {
+    for (const Object& each : context.storage.list("PriorityClass", "")) {
+      if (each["globalDefault"].asBool()) priority = each;
+    }
+    if (priority) pod.setAt("spec.priorityClassName", priority.name());
+  }
+  setDefault(priority, "value", 0);
+  setDefault(priority, "preemptionPolicy", "PreemptLowerPriority");
+  for (const auto& [path, field] :
+       {std::pair{"spec.priority", "value"}, {"spec.preemptionPolicy", "preemptionPolicy"}}) {
+    setDefault(pod, path, priority[field]);
+    if (pod.at(path) == priority[field]) continue;
+    throw forbidden(context.kind, pod.name(),
+                    fmt::format("{} must be that of its class, {}", path, priority[field].dump()));
+  }
+}
+
+// https://github.com/kubernetes/kubernetes/blob/v1.34.3/plugin/pkg/admission/defaulttolerationseconds/admission.go
+void admitTolerations(Object& pod) {
+  for (const char* taint : {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}) {
+    const auto all = pod.at("spec.tolerations").items();
+    const bool tolerated = std::any_of(all.begin(), all.end(), [&](const Json& each) {
+      return (each["key"].isNull() || each["key"] == taint) &&
+             (each["effect"].isNull() || each["effect"] == "NoExecute");
+    });
+    if (tolerated) continue;
+    pod.editAt("spec.tolerations")
+        .push(Json::object(
+            {{"key", taint}, {"operator", "Exists"}, {"effect", "NoExecute"}, {"tolerationSeconds", 300}}));
+  }
+}
+
+void admitPod(const Context& context, Object& pod, const Object& old) {
+  if (old) {
+    for (const char* path : {"spec.priority", "spec.preemptionPolicy"}) {
+      if (pod.at(path).isNull()) copyField(pod, old, path);
+    }
+  } else {
+    for (const char* field : {"runtimeClassName", "overhead", "resources"}) {
+      if (!pod["spec"][field].isNull()) throw unmodelled(fmt::format("a pod's spec.{}", field));
+    }
+    admitServiceAccount(context, pod);
+    admitPriority(context, pod);
+  }
+  admitTolerations(pod);
+}
+
+// https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/apis/core/helper/qos/qos.go
+std::string_view qosOf(const Json& spec) {
+  bool any = false;
+  bool guaranteed = true;
+  for (const char* list : containerLists) {
+    for (const Json& container : spec[list].items()) {
+      for (const char* resource : {"cpu", "memory"}) {
+        const Quantity request = quantityOf(container.at("resources.requests")[resource]);
+        const Quantity limit = quantityOf(container.at("resources.limits")[resource]);
+        any = any || request.sign() > 0 || limit.sign() > 0;
+        guaranteed = guaranteed && limit.sign() > 0 && request == limit;
+      }
+    }
+  }
+  return !any ? "BestEffort" : guaranteed ? "Guaranteed" : "Burstable";
+}
+
+void bindLabelKeys(Json& term, const Json& labels) {
+  if (term["labelSelector"].isNull()) return;
+  for (const auto& [field, test] : {std::pair{"matchLabelKeys", "In"}, {"mismatchLabelKeys", "NotIn"}}) {
+    const Json keys = term[field];
+    for (const Json& key : keys.items()) {
+      if (!labels.contains(key.asString())) continue;
+      term.editAt("labelSelector.matchExpressions")
+          .push(Json::object({{"key", key}, {"operator", test}, {"values", Json::array({labels[key.asString()]})}}));
+    }
+  }
+}
+
+void preparePod(const Context& context, Object& pod, const Object& old) {
+  if (old) return;
+  pod.set("status", Json::object({{"phase", "Pending"}, {"qosClass", qosOf(pod["spec"])}}));
+  if (!pod.at("spec.schedulingGates").empty()) {
+    setCondition(pod,
+                 Json::object({{"type", "PodScheduled"},
+                               {"status", "False"},
+                               {"reason", "SchedulingGated"},
+                               {"message", "Scheduling is blocked due to non-empty scheduling gates"}}),
+                 context.now());
+  }
+  const Json labels = pod.labels();
+  const auto bind = [&](Json& term) {
+    bindLabelKeys(term.contains("weight") ? term.edit("podAffinityTerm") : term, labels);
+  };
+  editItems(pod, "spec.topologySpreadConstraints", bind);
+  for (const char* affinity : {"podAffinity", "podAntiAffinity"}) {
+    for (const char* need : {"required", "preferred"}) {
+      editItems(pod, fmt::format("spec.affinity.{}.{}DuringSchedulingIgnoredDuringExecution", affinity, need), bind);
+    }
+  }
+}
+
+void preparePodStatus(const Context& /*context*/, Object& pod, const Object& old) {
+  for (const char* path : {"status.qosClass", "status.observedGeneration"}) {
+    if (pod.at(path).isNull()) copyField(pod, old, path);
+  }
+  editItems(pod, "status.conditions", [&](Json& condition) {
+    if (!condition.contains("observedGeneration")) {
+      copyField(condition, old.condition(condition["type"].asString()), "observedGeneration");
+    }
+  });
+}
+
+}  // namespace
+
+void checkMounts(const Place& spec, const Json& claimTemplates) {
+  std::unordered_set<std::string_view> volumes;
+  for (const Json& volume : spec.value()["volumes"].items()) volumes.insert(volume["name"].asString());
+  for (const Json& claim : claimTemplates.items()) volumes.insert(claim.at("metadata.name").asString());
+  for (const char* list : containerLists) {
+    for (const Place& container : spec[list].items()) {
+      for (const char* uses : {"volumeMounts", "volumeDevices"}) {
+        for (const Place& use : container[uses].items()) {
+          if (!volumes.contains(use.value()["name"].asString())) use["name"].fail(Place::Fault::NotFound);
+        }
+      }
+    }
+  }
+}
+
+Table podTable() {
+  return {
+      types,
+      {
+          {"Toleration", checkToleration},
+          {"PodSpec", checkPodSpec, completePodSpec},
+          {"PodTemplate", checkTemplate},
+          {"PodStatus", nullptr, completePodStatus},
+          {"Pod", checkPod, completePod},
+      },
+      {{.apiVersion = "v1",
+        .kind = "Pod",
+        .plural = "pods",
+        .shortNames = "po",
+        .categories = "all",
+        .subresources = "status eviction binding",
+        .selectable = "spec.nodeName spec.restartPolicy spec.schedulerName spec.serviceAccountName spec.hostNetwork "
+                      "status.phase status.podIP status.nominatedNodeName",
+        .strategy = {.generation = {"spec"},
+                     .statusKeeps = {"spec", "metadata.deletionTimestamp", "metadata.ownerReferences"},
+                     .returnsDeleted = true,
+                     .admit = admitPod,
+                     .prepare = preparePod,
+                     .prepareStatus = preparePodStatus}}}};
+}
+
+}  // namespace settle::api
