@@ -54,12 +54,6 @@ Json answer(View& view, const std::string& home, std::string_view function, std:
   return object;
 }
 
-cel::Bindings bindingsFor(View& view, const Json& variables, const std::string& home) {
-  return {.variables = variables, .call = [&view, &home](std::string_view function, std::span<const Json> arguments) {
-            return answer(view, home, function, arguments);
-          }};
-}
-
 void checkKinds(const cel::Program& program, const std::vector<Store>& stores) {
   for (const char* function : {"objects", "object", "exists"}) {
     for (const cel::Program::LiteralArgument& kind : program.firstArguments(function)) {
@@ -75,23 +69,37 @@ void checkKinds(const cel::Program& program, const std::vector<Store>& stores) {
 }  // namespace
 
 Query::Query(std::string_view source, Location where, std::vector<std::string> variables,
-             const std::vector<Store>& stores)
-    : where_(std::move(where)) {
+             const std::vector<Store>& stores, Context context)
+    : where_(std::move(where)), context_(std::move(context)) {
+  for (const auto& constant : context_.constants.members()) variables.push_back(constant.first);
   try {
     program_ = cel::Program::compile(
         source, {.variables = std::move(variables),
                  .functions = {{"objects", 1, 1}, {"object", 2, 2}, {"exists", 2, 2}, {"condition", 2, 2}}});
     checkKinds(program_, stores);
   } catch (const cel::Error& error) {
-    throw InputError(where_, error.pointAt(source));
+    fail(error, source);
   }
+}
+
+cel::Bindings Query::bindingsFor(View& view, const Json& variables, const std::string& home) const {
+  Json all = variables;
+  for (const auto& [name, value] : context_.constants.members()) all.set(name, value);
+  return {.variables = std::move(all),
+          .call = [&view, &home](std::string_view function, std::span<const Json> arguments) {
+            return answer(view, home, function, arguments);
+          }};
+}
+
+void Query::fail(const cel::Error& error, std::string_view source) const {
+  throw InputError(context_.locate ? context_.locate(error.offset()) : where_, error.pointAt(source));
 }
 
 Json Query::evaluate(View& view, const Json& variables, const std::string& home) const {
   try {
     return program_.evaluate(bindingsFor(view, variables, home));
   } catch (const cel::Error& error) {
-    throw InputError(where_, error.pointAt(program_.source()));
+    fail(error, program_.source());
   }
 }
 
@@ -106,7 +114,7 @@ bool Query::test(View& view, const Json& variables, const std::string& home) con
                                         : "a map";
   const cel::Error error(fmt::format("the expression must be true or false, but is {}", type), 0,
                          program_.source().size());
-  throw InputError(where_, error.pointAt(program_.source()));
+  fail(error, program_.source());
 }
 
 std::vector<cel::Clue> Query::explain(View& view, const Json& variables, const std::string& home) const {

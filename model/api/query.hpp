@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,8 +15,17 @@ namespace settle::api {
 /// condition(object, type). A kind may be written "store:Kind", and a name "namespace/name".
 class Query {
  public:
+  /// What the file around the expression adds to it.
+  struct Context {
+    /// A map of further variables, whose values never change.
+    Json constants;
+    /// Where the byte at an offset of the expression stands in the file. May be empty.
+    std::function<Location(std::size_t offset)> locate;
+  };
+
   /// Throws InputError, pointing into the expression, for bad syntax, an unknown name or an unknown kind.
-  Query(std::string_view source, Location where, std::vector<std::string> variables, const std::vector<Store>& stores);
+  Query(std::string_view source, Location where, std::vector<std::string> variables, const std::vector<Store>& stores,
+        Context context = {});
 
   /// `variables` is a map. Kinds without a store are sought in `home` first. Both throw InputError.
   [[nodiscard]] Json evaluate(View& view, const Json& variables, const std::string& home = mainStore) const;
@@ -28,8 +38,12 @@ class Query {
   [[nodiscard]] const Location& where() const { return where_; }
 
  private:
+  [[nodiscard]] cel::Bindings bindingsFor(View& view, const Json& variables, const std::string& home) const;
+  [[noreturn]] void fail(const cel::Error& error, std::string_view source) const;
+
   cel::Program program_;
   Location where_;
+  Context context_;
 };
 
 }  // namespace settle::api
