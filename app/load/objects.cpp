@@ -1,0 +1,208 @@
+// `objects` and `stores`.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <stdexcept>
+
+#include "app/load/manifests.hpp"
+#include "app/load/references.hpp"
+#include "app/load/sections.hpp"
+
+namespace settle::load {
+namespace {
+
+struct Manifest {
+  /// Empty for one at the top level.
+  std::string store;
+  Node node;
+};
+
+bool isDefinition(const Manifest& manifest) { return manifest.node["kind"].text() == "CustomResourceDefinition"; }
+
+std::vector<Manifest> collect(const Node& file) {
+  std::vector<Manifest> manifests;
+  for (Node& node : flatten(file["objects"])) manifests.push_back({"", std::move(node)});
+  for (const Node& store : file["stores"].children) {
+    for (Node& node : flatten(store["objects"])) manifests.push_back({store.key, std::move(node)});
+  }
+  return manifests;
+}
+
+void defineKinds(const std::vector<Manifest>& manifests, ClusterKinds& kinds) {
+  std::vector<Object> definitions;
+  std::vector<Location> places;
+  for (const Manifest& manifest : manifests) {
+    if (!isDefinition(manifest)) continue;
+    Object definition = withoutServerFields(manifest.node.json());
+    definition.erase("status");
+    const auto earlier = std::ranges::find(definitions, definition.name(), &Object::name);
+    if (earlier == definitions.end()) {
+      definitions.push_back(definition);
+      places.push_back(manifest.node.where());
+    } else if ((*earlier)["spec"] != definition["spec"]) {
+      manifest.node.fail(fmt::format("the CRD {} is defined differently at {}", definition.name(),
+                                     places[earlier - definitions.begin()].text()));
+    }
+  }
+  if (definitions == kinds.definitions) return;
+  kinds = {definitions};
+  for (std::size_t i = 0; i < definitions.size(); ++i) {
+    try {
+      kinds.catalog.define(definitions[i]);
+    } catch (const std::invalid_argument& error) {
+      throw InputError(places[i], fmt::format("the CRD {} cannot be served: {}", definitions[i].name(), error.what()));
+    }
+  }
+}
+
+bool isPlainName(const std::string& name) { return !name.empty() && name.find_first_of(":/") == std::string::npos; }
+
+api::Store readStore(const Node& store, const api::Catalog& cluster) {
+  if (store.key == api::mainStore) store.fail("'main' is the cluster that every scenario has; choose another name");
+  if (!isPlainName(store.key)) store.fail("a store's name cannot be empty, or hold ':' or '/'");
+  if (store["cluster"].scalar.asBool()) {
+    for (const char* key : {"kinds", "identicalWrites"}) {
+      if (store[key]) store[key].fail(fmt::format("'{}' is for an outside system, not for a cluster", key));
+    }
+    return {store.key, cluster};
+  }
+  if (store["kinds"].children.empty()) store.fail("a store needs 'kinds', or 'cluster: true'");
+  std::set<std::string> seen;
+  for (const Node& kind : store["kinds"].children) {
+    if (!isPlainName(kind.text())) kind.fail("a kind's name cannot be empty, or hold ':' or '/'");
+    if (!seen.insert(kind.text()).second) kind.fail(fmt::format("duplicate kind '{}'", kind.text()));
+  }
+  return {store.key, api::Catalog::outside(store["kinds"].texts(), store["identicalWrites"].text() == "changeVersion")};
+}
+
+void checkMetadata(const Node& manifest) {
+  const Node& metadata = manifest["metadata"];
+  if (!metadata["name"]) manifest.fail("a manifest needs 'metadata.name'");
+  const auto requireText = [](const Node& node, const std::string& what) {
+    if (!node || node.scalar.isString()) return;
+    node.fail(fmt::format("{} must be text, but is {}{}", what, node.describe(),
+                          node.isScalar() ? "; put it in quotes" : ""));
+  };
+  requireText(metadata["name"], "metadata.name");
+  requireText(metadata["namespace"], "metadata.namespace");
+  for (const Node& label : metadata["labels"].children) requireText(label, "the label " + label.key);
+  for (const Node& annotation : metadata["annotations"].children)
+    requireText(annotation, "the annotation " + annotation.key);
+  if (metadata["name"].text().empty()) metadata["name"].fail("metadata.name is empty");
+  if (metadata["deletionTimestamp"]) {
+    metadata["deletionTimestamp"].fail(
+        "an object cannot start out half deleted: remove this, and delete it in an edit");
+  }
+}
+
+InitialObject readObject(const Manifest& manifest, const std::vector<api::Store>& stores) {
+  const Location where = manifest.node.where();
+  Object object = withoutServerFields(manifest.node.json());
+  const Key key = findManifest(stores, manifest.store.empty() ? api::mainStore : manifest.store, object, where);
+  if (!manifest.store.empty() && key.store != manifest.store) {
+    throw InputError(where, fmt::format("the store '{}' has no kind '{}'", manifest.store, key.kind));
+  }
+  checkMetadata(manifest.node);
+  if (key.ns.empty()) {
+    object.eraseAt("metadata.namespace");
+  } else {
+    object.setAt("metadata.namespace", key.ns);
+  }
+  if (api::storeNamed(stores, key.store).catalog.isCluster() && object["apiVersion"].isNull()) {
+    object.set("apiVersion", kindOf(stores, key).apiVersion());
+  }
+  return {key, object, where};
+}
+
+/// Puts namespaces first and owners before what they own, and otherwise keeps the order.
+class CreationOrder {
+ public:
+  CreationOrder(std::vector<InitialObject> objects, const std::vector<api::Store>& stores)
+      : objects_(std::move(objects)), stores_(stores), states_(objects_.size(), State::Waiting) {
+    std::ranges::stable_partition(objects_, [](const InitialObject& object) { return object.key.kind == "Namespace"; });
+    for (std::size_t i = 0; i < objects_.size(); ++i) {
+      const auto [first, fresh] = indexes_.emplace(objects_[i].key, i);
+      if (fresh) continue;
+      throw InputError(objects_[i].where, fmt::format("duplicate object {}; the first is at {}",
+                                                      referenceTo(first->first), objects_[first->second].where.text()));
+    }
+  }
+
+  std::vector<InitialObject> take() {
+    for (std::size_t i = 0; i < objects_.size(); ++i) place(i, 0);
+    return std::move(ordered_);
+  }
+
+ private:
+  enum class State : std::uint8_t { Waiting, Placing, Placed };
+
+  void place(std::size_t index, int depth) {
+    constexpr int longestChain = 1000;
+    if (states_[index] == State::Placed) return;
+    InitialObject& object = objects_[index];
+    if (states_[index] == State::Placing || depth > longestChain) {
+      throw InputError(object.where, fmt::format("the owners of {} form a circle, or a chain of more than {}",
+                                                 referenceTo(object.key), longestChain));
+    }
+    states_[index] = State::Placing;
+    for (std::size_t i = 0; i < object.manifest.metadata()["ownerReferences"].items().size(); ++i) {
+      Json& reference = object.manifest.editAt("metadata.ownerReferences").edit(i);
+      const Key owner = findOwner(stores_, object.key, reference, object.where);
+      const auto found = indexes_.find(owner);
+      if (found == indexes_.end()) {
+        throw InputError(object.where,
+                         fmt::format("the owner {} of {} is not among the objects: add it, or remove the reference",
+                                     referenceTo(owner), referenceTo(object.key)));
+      }
+      if (reference["apiVersion"].isNull()) reference.set("apiVersion", kindOf(stores_, owner).apiVersion());
+      place(found->second, depth + 1);
+    }
+    states_[index] = State::Placed;
+    ordered_.push_back(object);
+  }
+
+  std::vector<InitialObject> objects_;
+  const std::vector<api::Store>& stores_;
+  std::vector<State> states_;
+  std::map<Key, std::size_t> indexes_;
+  std::vector<InitialObject> ordered_;
+};
+
+}  // namespace
+
+void addNamespaces(const std::vector<Key>& keys, Scenario& scenario) {
+  std::set<Key> missing;
+  for (const Key& key : keys) {
+    if (!key.ns.empty()) missing.insert({key.store, "Namespace", "", key.ns});
+  }
+  for (const Key& key : keys) missing.erase(key);
+  for (const InitialObject& object : scenario.objects) missing.erase(object.key);
+  std::vector<InitialObject> added;
+  added.reserve(missing.size());
+  for (const Key& key : missing) {
+    added.push_back({key, Object(key.kind, "", key.name).set("apiVersion", "v1"), scenario.where});
+  }
+  scenario.objects.insert(scenario.objects.begin(), added.begin(), added.end());
+}
+
+void readObjects(const Node& file, ClusterKinds& kinds, Scenario& scenario) {
+  const std::vector<Manifest> manifests = collect(file);
+  defineKinds(manifests, kinds);
+  scenario.stores = {{api::mainStore, kinds.catalog}};
+  for (const Node& store : file["stores"].children) scenario.stores.push_back(readStore(store, kinds.catalog));
+
+  std::vector<InitialObject> objects;
+  std::vector<Key> keys;
+  for (const Manifest& manifest : manifests) {
+    if (!isDefinition(manifest)) keys.push_back(objects.emplace_back(readObject(manifest, scenario.stores)).key);
+  }
+  scenario.objects = CreationOrder(std::move(objects), scenario.stores).take();
+  for (const api::Store& store : scenario.stores) {
+    if (store.catalog.isCluster()) keys.push_back({.store = store.name, .ns = "default"});
+  }
+  addNamespaces(keys, scenario);
+}
+
+}  // namespace settle::load
