@@ -104,7 +104,8 @@ Shape builtinActors() {
       key("finished", expression(), "When the pod `self` succeeds."),
       key("failed", expression(), "When the pod `self` fails."),
       key("fits", expression(), "Whether the pod `self` fits on `node`."),
-      key("fullDetail", flag(), "Also make what operators seldom need, at the price of states."),
+      key("details", listOf(text()), "Parts that operators seldom need, to make too, at the price of states."),
+      key("fullDetail", flag(), "Make all of those parts."),
   });
 }
 
@@ -252,6 +253,7 @@ Json scenarioSchema(const Registry& registry) {
   schema.set("$schema", "http://json-schema.org/draft-07/schema#").set("title", "settle scenario");
   schema.edit("patternProperties").set("^(x-|\\$schema$)", Json::object());
   schema.setAt("properties.kubernetes.properties.disable.items", load::word(kubernetes::actorNames()).schema());
+  schema.setAt("properties.kubernetes.properties.details.items", load::word(kubernetes::detailNames()).schema());
   Json& entry = schema.editAt("properties.controllers.items");
   for (const OperatorType& type : registry.types()) {
     entry.editAt("properties.use.anyOf").push(Json::object({{"const", type.name}, {"description", type.description}}));

@@ -15,11 +15,15 @@ namespace settle::load {
 namespace {
 
 void readKubernetes(const Node& section, const Scope& scope, const LoadOptions& options, Scenario& scenario) {
-  kubernetes::Settings settings{.disabled = options.disabledActors};
+  kubernetes::Settings settings{.disabled = options.disabledActors, .live = options.live};
   settings.fullDetail = options.fullDetail || section["fullDetail"].scalar.asBool();
   for (const Node& name : section["disable"].children) {
     requireKnown(name, "built-in actor", kubernetes::actorNames());
     settings.disabled.insert(name.text());
+  }
+  for (const Node& name : section["details"].children) {
+    requireKnown(name, "detail", kubernetes::detailNames());
+    settings.details.insert(name.text());
   }
   if (section["ready"]) settings.ready = compileQuery(section["ready"], {"self"}, scope);
   if (section["finished"]) settings.finished = compileQuery(section["finished"], {"self"}, scope);
@@ -27,6 +31,9 @@ void readKubernetes(const Node& section, const Scope& scope, const LoadOptions& 
   if (section["fits"]) settings.fits = compileQuery(section["fits"], {"self", "node"}, scope);
   for (const api::Store& store : scope.stores) {
     if (!store.catalog.isCluster()) continue;
+    settings.hasNodes = std::ranges::any_of(scenario.objects, [&](const InitialObject& object) {
+      return object.key.store == store.name && object.key.kind == "Node";
+    });
     std::ranges::move(kubernetes::actors(store.name, settings), std::back_inserter(scenario.actors));
   }
 }
