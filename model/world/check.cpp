@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <stdexcept>
 
 #include "model/objects/time.hpp"
+#include "model/world/dice.hpp"
 #include "model/world/summary.hpp"
 #include "model/world/verdicts.hpp"
 
@@ -17,95 +19,179 @@ using checker::Ending;
 /// These come before the goals of the properties.
 enum OwnGoal : std::uint8_t { Broken, Overgrown, OwnGoalCount };
 
-Walk walkOf(World& world, const checker::Finding& finding) {
-  Walk walk(world);
-  for (const checker::Move move : finding.prefix) walk.take(move);
-  for (const checker::Move move : finding.loop) walk.take(move);
-  return walk;
-}
+constexpr std::uint32_t searchGrowthBound = 24;
+/// Once growth is known to have no end, the search need not follow it far.
+constexpr std::uint32_t endlessGrowthBound = 3;
+constexpr std::uint64_t scoutingRuns = 12;
 
-Trace counterexampleOf(World& world, const Claim& claim, const checker::Goal& goal, const checker::Finding& finding) {
-  Walk walk = walkOf(world, finding);
-  const bool liveness = std::holds_alternative<checker::CycleGoal>(goal.what);
-  const auto evidence = liveness ? meetsForEver(walk, claim, finding.prefix.size()) : meetsNow(walk, claim);
-  if (!evidence) throw std::logic_error("the counterexample of " + claim.name + " does not show a violation");
-  return counterexample(walk, liveness ? std::optional(finding.prefix.size()) : std::nullopt, claim, *evidence);
-}
-
-std::string whyIncomplete(World& world, const checker::Report& report) {
-  const Limits& limits = world.context().scenario.limits;
-  switch (report.ending) {
-    case Ending::StateLimit:
-      return fmt::format("The search reached its limit of {} states.", limits.states.value_or(0));
-    case Ending::MemoryLimit:
-      return fmt::format("The search reached its limit of {} MiB of memory.", limits.memoryBytes.value_or(0) >> 20U);
-    case Ending::Timeout:
-      return fmt::format("The search reached its limit of {}.",
-                         formatDuration(limits.timeout.value_or(std::chrono::seconds(0))));
-    case Ending::Interrupted:
-      return "A signal ended the search.";
-    case Ending::Found:
-    case Ending::Exhausted:
-      break;
-  }
-  const auto& overgrown = report.findings[Overgrown];
-  if (!overgrown || report.ending == Ending::Found) return "";
-  Walk walk = walkOf(world, *overgrown);
-  return fmt::format("The states have no end: {}.", walk.storyOf(walk.steps().size() - 1).overgrown);
-}
-
-CheckResult searchOnce(World& world, const CheckOptions& options, const checker::Options& searching) {
-  const std::vector<const Claim*> claims = claimsToJudge(world, options.only);
-  std::vector<checker::Goal> goals{{checker::StepGoal{mark::broken}}, {checker::StepGoal{mark::overgrown}, false}};
-  for (const Claim* claim : claims) {
-    for (const checker::Goal& goal : claim->goals)
-      goals.push_back({goal.what, goal.stops && !options.all, goal.wantsPath});
-  }
-  const checker::Report report = checker::search(world, goals, searching);
-  world.context().layout.publish();
-  if (const auto& broken = report.findings[Broken]) {
-    Walk walk = walkOf(world, *broken);
-    requireUnbroken(walk);
+class Check {
+ public:
+  Check(const Scenario& scenario, const CheckOptions& options)
+      : scenario_(scenario),
+        options_(options),
+        world_(scenario, options.reduce),
+        claims_(claimsToJudge(world_, options.only)),
+        searching_{.threads = options.threads,
+                   .maxStates = scenario.limits.states,
+                   .maxBytes = scenario.limits.memoryBytes,
+                   .interrupt = options.interrupt,
+                   .systemBytes = [this] { return world_.context().pool.bytes(); },
+                   .onProgress = options.onProgress} {
+    if (scenario.limits.timeout) searching_.deadline = std::chrono::steady_clock::now() + *scenario.limits.timeout;
   }
 
-  const bool complete = report.ending == Ending::Exhausted && !report.findings[Overgrown];
-  CheckResult result{.verdict = complete ? Verdict::Holds : Verdict::Unchecked,
-                     .states = report.states,
-                     .transitions = report.transitions,
-                     .peakBytes = report.peakBytes,
-                     .assumptions = assumptionsOf(world.context().scenario),
-                     .inconclusive = whyIncomplete(world, report),
-                     .finishedStage = report.findings[Overgrown] ? std::nullopt : report.finishedStage,
-                     .callsReached = world.histories().callsReached()};
-  if (!result.inconclusive.empty()) result.parts = partsOf(world, report.valuesOfSlot);
-  std::size_t next = OwnGoalCount;
-  for (const Claim* claim : claims) {
-    const Verdict unfound = claim->wantsWitness() ? Verdict::Violated : Verdict::Holds;
-    PropertyResult property{claim->name, complete ? unfound : Verdict::Unchecked};
-    for (const checker::Goal& goal : claim->goals) {
-      const auto& finding = report.findings[next++];
-      if (!finding || property.trace) continue;
-      property.verdict = claim->wantsWitness() ? Verdict::Holds : Verdict::Violated;
-      if (!claim->wantsWitness()) property.trace = counterexampleOf(world, *claim, goal, *finding);
+  CheckResult run() {
+    scout();
+    return world_.refining([&] { return judge(search()); });
+  }
+
+ private:
+  /// A few random runs find most of the details that states must keep, more cheaply than searches that start over.
+  /// They also find growth that has no end, which a search would have to follow in every order.
+  void scout() {
+    std::uint64_t run = 0;
+    world_.refining([&] {
+      Stepper stepper(world_);
+      for (; run < scoutingRuns && !endless_ && !mustStop(); ++run) {
+        Walk walk(stepper);
+        const bool withFaults = run >= scoutingRuns / 2;
+        if (run > 0) wander(walk, 0, run, withFaults, [&] { return !mustStop(); });
+        if (!withFaults) lookForEndlessGrowth(walk);
+      }
+    });
+  }
+
+  [[nodiscard]] bool mustStop() const {
+    return (options_.interrupt != nullptr && *options_.interrupt) ||
+           (searching_.deadline && std::chrono::steady_clock::now() > *searching_.deadline);
+  }
+
+  void lookForEndlessGrowth(Walk& walk) {
+    const auto loop = walk.runFairly();
+    if (!loop || !loop->grows) return;
+    endless_ = true;
+    for (const Claim* claim : claims_) {
+      if (const auto evidence = meetsForEver(walk, *claim, *loop))
+        growing_ = counterexample(walk, loop, *claim, *evidence);
     }
-    record(result, std::move(property), options.only);
   }
-  if (result.verdict == Verdict::Holds) world.requireAllUsed();
-  return result;
-}
+
+  checker::Report search() {
+    std::vector<checker::Goal> goals{{checker::StepGoal{mark::broken}},
+                                     {checker::StepGoal{mark::overgrown}, growing_ && !options_.all}};
+    for (const Claim* claim : claims_) {
+      for (const checker::Goal& goal : claim->goals)
+        goals.push_back({goal.what, goal.stops && !options_.all, goal.wantsPath});
+    }
+    world_.context().growthBound = endless_ ? endlessGrowthBound : searchGrowthBound;
+    checker::Report report = checker::search(world_, goals, searching_);
+    world_.context().growthBound = Context::walkGrowthBound;
+    return report;
+  }
+
+  static Walk walkOf(Stepper& stepper, const checker::Finding& finding) {
+    Walk walk(stepper);
+    for (const checker::Move move : finding.prefix) walk.take(move);
+    for (const checker::Move move : finding.loop) walk.take(move);
+    return walk;
+  }
+
+  static Trace counterexampleOf(Walk walk, const Claim& claim, const checker::Goal& goal,
+                                const checker::Finding& finding) {
+    std::optional<Walk::Loop> loop;
+    if (std::holds_alternative<checker::CycleGoal>(goal.what)) loop = Walk::Loop{finding.prefix.size()};
+    const auto evidence = loop ? meetsForEver(walk, claim, *loop) : meetsAt(walk, claim, walk.steps().size());
+    if (!evidence) throw std::logic_error("the counterexample of " + claim.name + " does not show a violation");
+    return counterexample(walk, loop, claim, *evidence);
+  }
+
+  /// Says what passed the bound, and sees whether it would go on growing in a fair run.
+  std::string examineGrowth(Walk walk) {
+    const std::string growth = walk.storyOf(walk.steps().size() - 1).growth;
+    const auto& steps = walk.steps();
+    const auto lastTransient =
+        std::find_if(steps.rbegin(), steps.rend(), [](const auto& step) { return step.outcome.transient; });
+    const auto calm = static_cast<std::size_t>(steps.rend() - lastTransient);
+    for (const std::size_t from : {calm, steps.size()}) {
+      if (endless_) break;
+      Walk fair = walk;
+      fair.rewind(from);
+      lookForEndlessGrowth(fair);
+    }
+    return fmt::format("The search cannot follow every run to its end: {}.", growth);
+  }
+
+  [[nodiscard]] std::string limitReached(Ending ending) const {
+    const Limits& limits = scenario_.limits;
+    switch (ending) {
+      case Ending::StateLimit:
+        return fmt::format("The search reached its limit of {} states.", limits.states.value_or(0));
+      case Ending::MemoryLimit:
+        return fmt::format("The search reached its limit of {} MiB of memory.", limits.memoryBytes.value_or(0) >> 20U);
+      case Ending::Timeout:
+        return fmt::format("The search reached its limit of {}.",
+                           formatDuration(limits.timeout.value_or(std::chrono::seconds(0))));
+      case Ending::Interrupted:
+        return "A signal ended the search.";
+      case Ending::Found:
+      case Ending::Exhausted:
+        break;
+    }
+    return "";
+  }
+
+  CheckResult judge(const checker::Report& report) {
+    Stepper stepper(world_);
+    if (const auto& broken = report.findings[Broken]) {
+      Walk walk = walkOf(stepper, *broken);
+      requireUnbroken(walk);
+    }
+    const auto& overgrown = report.findings[Overgrown];
+    const bool complete = report.ending == Ending::Exhausted && !overgrown;
+    CheckResult result{.verdict = complete ? Verdict::Holds : Verdict::Unchecked,
+                       .states = report.states,
+                       .transitions = report.transitions,
+                       .peakBytes = report.peakBytes,
+                       .assumptions = assumptionsOf(scenario_),
+                       .inconclusive = limitReached(report.ending),
+                       .finishedStage = overgrown ? std::nullopt : report.finishedStage,
+                       .callsReached = world_.histories().callsReached()};
+    if (overgrown && report.ending != Ending::Found) {
+      result.inconclusive += (result.inconclusive.empty() ? "" : " ") + examineGrowth(walkOf(stepper, *overgrown));
+    }
+    if (!result.inconclusive.empty()) result.parts = partsOf(world_, report.valuesOfSlot);
+
+    std::size_t next = OwnGoalCount;
+    for (const Claim* claim : claims_) {
+      const Verdict unfound = claim->wantsWitness() ? Verdict::Violated : Verdict::Holds;
+      PropertyResult property{claim->name, complete ? unfound : Verdict::Unchecked};
+      for (const checker::Goal& goal : claim->goals) {
+        const auto& finding = report.findings[next++];
+        if (!finding || property.trace) continue;
+        property.verdict = claim->wantsWitness() ? Verdict::Holds : Verdict::Violated;
+        if (!claim->wantsWitness())
+          property.trace = counterexampleOf(walkOf(stepper, *finding), *claim, goal, *finding);
+      }
+      if (!property.trace && growing_ && growing_->property == claim->name)
+        property = {claim->name, Verdict::Violated, growing_};
+      record(result, std::move(property), options_.only);
+    }
+    if (result.verdict == Verdict::Holds) world_.requireAllUsed();
+    return result;
+  }
+
+  const Scenario& scenario_;
+  const CheckOptions& options_;
+  World world_;
+  std::vector<const Claim*> claims_;
+  checker::Options searching_;
+  bool endless_ = false;
+  /// The counterexample of `settles` that such growth gives.
+  std::optional<Trace> growing_;
+};
 
 }  // namespace
 
-CheckResult check(const Scenario& scenario, const CheckOptions& options) {
-  checker::Options searching{.threads = options.threads,
-                             .maxStates = scenario.limits.states,
-                             .maxBytes = scenario.limits.memoryBytes,
-                             .interrupt = options.interrupt,
-                             .onProgress = options.onProgress};
-  if (scenario.limits.timeout) searching.deadline = std::chrono::steady_clock::now() + *scenario.limits.timeout;
-  World world(scenario, options.reduce);
-  searching.systemBytes = [&] { return world.context().pool.bytes(); };
-  return world.refining([&] { return searchOnce(world, options, searching); });
-}
+CheckResult check(const Scenario& scenario, const CheckOptions& options) { return Check(scenario, options).run(); }
 
 }  // namespace settle

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <set>
 
+#include "model/world/growth.hpp"
 #include "model/world/layout.hpp"
 #include "model/world/maps.hpp"
 #include "model/world/scenario.hpp"
@@ -66,10 +67,11 @@ inline constexpr checker::Marks unlucky = 1U << 7U;
 inline constexpr checker::Marks panicked = 1U << 8U;
 /// The step throws an InputError.
 inline constexpr checker::Marks broken = 1U << 9U;
-/// Something grows past the bound that keeps the search finite.
-inline constexpr checker::Marks overgrown = 1U << 10U;
+/// Something gets larger, and perhaps passes the bound that keeps the search finite.
+inline constexpr checker::Marks grows = 1U << 10U;
+inline constexpr checker::Marks overgrown = 1U << 11U;
 /// The bits from here on are those of transition properties.
-inline constexpr unsigned firstFree = 11;
+inline constexpr unsigned firstFree = 12;
 }  // namespace mark
 
 /// What every part of the world shares. It outlives a refinement.
@@ -87,10 +89,14 @@ struct Context {
 
   const Scenario& scenario;
   bool reduce;
+  /// So many objects from one generateName can exist at once. A search sets it lower.
+  static constexpr std::uint32_t walkGrowthBound = 96;
+  std::uint32_t growthBound = walkGrowthBound;
   Pool pool;
   Maps maps{pool};
   Layout layout{scenario.stores, pool};
   Details details;
+  GrowthMeter growth{pool};
   Interner<Ids<5>, checker::Duty, IdsHash> duties;
 };
 

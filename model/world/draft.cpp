@@ -114,6 +114,15 @@ Draft Draft::rehearsal() const {
   return copy;
 }
 
+void Draft::noteGrowth(const Growth& growth) {
+  if (growth.what.empty() || outcome.deadEnd) return;
+  outcome.marks |= mark::grows;
+  if (story != nullptr) story->growth = growth.what;
+  if (growth.extent < context.growthBound) return;
+  outcome.marks |= mark::overgrown;
+  outcome.deadEnd = true;
+}
+
 checker::Outcome Draft::finish() {
   for (const auto& [part, entry] : placed_) context.layout.noteHeld(part, entry);
   for (const auto& [part, base, map] : pending_) {

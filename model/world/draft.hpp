@@ -50,8 +50,8 @@ struct Story {
   /// By the name of each property that this very step violates.
   std::map<std::string, Cause> causes;
   std::optional<InputError> error;
-  /// What grows past its bound with this step.
-  std::string overgrown;
+  /// Growth::what.
+  std::string growth;
 };
 
 /// A question to the state, and its answer.
@@ -87,6 +87,8 @@ class Draft {
   /// A copy that goes on as a rehearsal, and is thrown away.
   [[nodiscard]] Draft rehearsal() const;
 
+  /// Marks the step as growing, and makes it a dead end if that passes the bound.
+  void noteGrowth(const Growth& growth);
   checker::Outcome finish();
 
   Context& context;

@@ -92,6 +92,7 @@ void Judge::witness(Draft& draft, const Writer& writer, const api::Request& requ
   }
   for (const auto [name, value] : remembered) {
     guardContent(context_, value);
+    draft.noteGrowth(context_.growth.measure(name, draft.pick(past_, name).value_or(Doc{}), value));
     const auto& past = context_.scenario.past;
     const bool initial = std::any_of(past.begin(), past.end(), [&, name = name, value = value](const Memo& memo) {
       return memo.name == pool[name].name && memo.initial == pool[value];

@@ -15,6 +15,8 @@ struct Writer {
   /// If it is a controller.
   const Instance* instance = nullptr;
   bool byTimer = false;
+  /// Users make few writes, and built-in actors keep no counters.
+  bool mayCount = instance != nullptr;
 };
 
 /// Evaluates the scenario's own properties, and keeps what they remember of the past.

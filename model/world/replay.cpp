@@ -14,7 +14,6 @@ using namespace world;
 
 /// A loop may take a few laps to close, while what was stale at its start goes out of the state.
 constexpr int mostLaps = 8;
-constexpr std::size_t mostFairSteps = 20000;
 
 bool isRead(const StepName& name) {
   return name.fault.empty() && (name.action == "get" || name.action == "list" || name.action == "recall" ||
@@ -45,17 +44,18 @@ class Follower {
   bool followOne() {
     const StepName& wanted = script_.steps[at_];
     for (;;) {
-      const Walk::Offer offer = walk_.offer(true);
-      std::optional<std::size_t> instead;
-      for (std::size_t index = 0; index < offer.options.size(); ++index) {
-        const StepName& name = offer.stories[index].step.name;
-        if (name == wanted) return take(offer.options[index]);
-        if (name.actor == wanted.actor && offer.options[index].routine() && !instead) instead = index;
+      std::optional<std::pair<Walk::Option, Story>> instead;
+      std::vector<Story> stories;
+      for (const Walk::Option& option : walk_.offer().options) {
+        if (option.move.outcome == 0) stories = walk_.stories(walk_.steps().size(), option.move.rule);
+        const Story& story = stories.at(option.move.outcome);
+        if (story.step.name == wanted) return take(option);
+        if (story.step.name.actor == wanted.actor && option.routine() && !instead) instead = {option, story};
       }
-      if (instead && offer.stories[*instead].error) return take(offer.options[*instead]);
-      const StepName* other = instead ? &offer.stories[*instead].step.name : nullptr;
+      if (instead && instead->second.error) return take(instead->first);
+      const StepName* other = instead ? &instead->second.step.name : nullptr;
       if (other != nullptr && isRead(*other) && !(isRead(wanted) && comesLater(*other))) {
-        if (!take(offer.options[*instead])) return false;
+        if (!take(instead->first)) return false;
         continue;
       }
       if (isRead(wanted)) return true;
@@ -94,41 +94,43 @@ bool isFairCycle(Walk& walk, std::size_t start) {
   std::set<checker::Duty> possible;
   for (std::size_t index = 0; index < loop.size(); ++index) {
     if (loop[index].outcome.transient) return false;
-    const Walk::Offer offer = walk.offerAt(start + index, false);
+    const Walk::Offer offer = walk.offerAt(start + index);
     if (index == 0) owed.insert(offer.pending.begin(), offer.pending.end());
     std::erase_if(owed,
                   [&](auto duty) { return !std::binary_search(offer.pending.begin(), offer.pending.end(), duty); });
     for (const Walk::Option& option : offer.options)
-      possible.insert(option.outcome.serves.begin(), option.outcome.serves.end());
+      possible.insert(option.outcome->serves.begin(), option.outcome->serves.end());
   }
-  for (const Walk::Option& step : loop) {
+  for (const Walk::Taken& step : loop) {
     for (const checker::Duty duty : step.outcome.serves) owed.erase(duty);
   }
   return !loop.empty() && std::none_of(owed.begin(), owed.end(), [&](auto duty) { return possible.contains(duty); });
 }
 
 /// Goes round the script's loop until a state comes again. If that makes no fair cycle, the run goes on fairly.
-std::optional<std::size_t> closeLoop(Walk& walk, const Script& script, std::size_t firstLap) {
+std::optional<Walk::Loop> closeLoop(Walk& walk, const Script& script, std::size_t firstLap) {
   const std::size_t loopStart = script.loopStart.value_or(0);
   std::vector<std::size_t> laps{firstLap};
   Follower follower(walk, script, [] { return true; });
   for (int lap = 0; lap < mostLaps && loopStart < script.steps.size(); ++lap) {
     for (const std::size_t start : laps) {
-      if (walk.state(start).values() == walk.state().values() && isFairCycle(walk, start)) return start;
+      if (walk.state(start).values() == walk.state().values() && isFairCycle(walk, start)) return Walk::Loop{start};
     }
     laps.push_back(walk.steps().size());
     if (!follower.follow(loopStart, script.steps.size())) break;
   }
-  return walk.runFairly(mostFairSteps);
+  if (laps.size() > 1) walk.rewind(laps[1]);
+  return walk.runFairly();
 }
 
 Replay replayOnce(World& world, const Script& script) {
   const std::vector<const Claim*> claims = claimsToJudge(world, script.property);
   const Claim* claim = script.property.empty() ? nullptr : claims.front();
-  Walk walk(world);
+  Stepper stepper(world);
+  Walk walk(stepper);
   std::optional<Evidence> evidence;
   const auto stillFine = [&] {
-    if (claim != nullptr) evidence = meetsNow(walk, *claim);
+    if (claim != nullptr) evidence = meetsAt(walk, *claim, walk.steps().size());
     return !evidence;
   };
   Follower follower(walk, script, stillFine);
@@ -137,14 +139,14 @@ Replay replayOnce(World& world, const Script& script) {
   const std::size_t firstLap = walk.steps().size();
   followed = followed && follower.follow(prefix, script.steps.size());
 
-  std::optional<std::size_t> loopStart;
+  std::optional<Walk::Loop> loop;
   if (followed && script.loopStart && claim != nullptr) {
-    loopStart = closeLoop(walk, script, firstLap);
+    loop = closeLoop(walk, script, firstLap);
     requireUnbroken(walk);
-    if (loopStart) evidence = meetsForEver(walk, *claim, *loopStart);
+    if (loop) evidence = meetsForEver(walk, *claim, *loop);
   }
-  if (evidence) return {Replay::Ending::Reproduced, counterexample(walk, loopStart, *claim, *evidence)};
-  Replay result{followed ? Replay::Ending::Gone : Replay::Ending::Diverged, tell(walk, loopStart), follower.at(),
+  if (evidence) return {Replay::Ending::Reproduced, counterexample(walk, loop, *claim, *evidence)};
+  Replay result{followed ? Replay::Ending::Gone : Replay::Ending::Diverged, tell(walk, loop), follower.at(),
                 follower.divergence()};
   result.trace.property = script.property;
   return result;
@@ -161,7 +163,8 @@ void inspect(const Scenario& scenario, const Script& script, std::size_t steps,
              const std::function<void(api::View&)>& look) {
   World world(scenario, true);
   world.refining([&] {
-    Walk walk(world);
+    Stepper stepper(world);
+    Walk walk(stepper);
     Follower follower(walk, script, [] { return true; });
     if (!follower.follow(0, std::min(steps, script.steps.size()))) {
       throw InputError(

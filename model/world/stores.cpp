@@ -11,8 +11,6 @@ namespace {
 
 using Type = StandIn::Type;
 constexpr std::uint32_t fresh = StandIn::present + 1;
-/// So many objects from one generateName can exist at once.
-constexpr std::uint32_t mostGeneratedNames = 24;
 /// Fixed uids below this are those of users' objects.
 constexpr std::uint32_t firstControllerUid = 1000;
 
@@ -80,18 +78,16 @@ class Stores::DraftStorage final : public api::Storage {
     if (turn_) return fixed.at(*turn_).text();
     if (!context_.details.keeps(Detail::FixedUids, collectionOf(key))) return standIn(Type::Uid, key).at(fresh).text();
     const std::uint32_t ordinal = unusedOrdinal(draft_, fixed, firstControllerUid);
-    if (ordinal >= firstControllerUid + mostGeneratedNames) {
-      handled.overgrown = fmt::format("what is named after the uid of {} piles up", textOf(key));
-    }
+    handled.growth = {fmt::format("objects named after the uid of {} pile up", textOf(key)),
+                      ordinal - firstControllerUid};
     return fixed.at(ordinal).text();
   }
 
   std::string newNameSuffix(const std::string& prefix) override {
     const StandIn family{Type::NameSuffix, StandIn::familyOf(Type::NameSuffix, prefix)};
     const std::uint32_t ordinal = unusedOrdinal(draft_, family, 0);
-    if (ordinal >= mostGeneratedNames) {
-      handled.overgrown = fmt::format("{} objects with metadata.generateName '{}' pile up", request_.key.kind, prefix);
-    }
+    handled.growth = {fmt::format("{} objects with metadata.generateName '{}' pile up", request_.key.kind, prefix),
+                      ordinal};
     return family.at(ordinal).text();
   }
 

@@ -40,8 +40,8 @@ class Stores {
     Doc answer{};
     bool ok = false;
     std::vector<Change> changes;
-    /// What grew past its bound, if anything did.
-    std::string overgrown;
+    /// Of names.
+    Growth growth;
   };
   /// Users' requests are numbered: 0 for the initial objects, then by the edits made so far.
   using UserTurn = std::optional<std::uint32_t>;

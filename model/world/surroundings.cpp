@@ -53,7 +53,8 @@ bool Surroundings::act(Draft& draft, std::size_t actor) {
     if (offer.twins > 0) draft.story->step.name.choice = offer.twins;
     writes_.tell(draft, offer.request);
   }
-  return !writes_.perform(draft, offer.request, {acting.name}).changes.empty();
+  return !writes_.perform(draft, offer.request, {.name = acting.name, .mayCount = !acting.where.file.empty()})
+              .changes.empty();
 }
 
 bool Surroundings::edit(Draft& draft) {

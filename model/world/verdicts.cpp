@@ -73,9 +73,10 @@ std::vector<Step::Change> objectsIn(World& world, State& state) {
 }
 
 /// `cause` holds the stand-ins of the state after `causeAt` steps, or of the step that led there.
-Trace tellWith(Walk& walk, std::optional<std::size_t> loopStart, Cause cause, std::size_t causeAt, bool ofStep) {
+Trace tellWith(Walk& walk, std::optional<Walk::Loop> loop, Cause cause, std::size_t causeAt, bool ofStep) {
   Counters counters;
-  Trace trace{.loopStart = loopStart, .initial = objectsIn(walk.world(), walk.state(0))};
+  Trace trace{.loopStart = loop ? std::optional(loop->start) : std::nullopt,
+              .initial = objectsIn(walk.world(), walk.state(0))};
   counters.count(trace.initial);
   if (causeAt == 0) counters.count(cause);
   for (std::size_t index = 0; index < walk.steps().size(); ++index) {
@@ -104,12 +105,12 @@ std::optional<Evidence> observedOnCycle(Walk& walk, const checker::CycleGoal& go
 
 std::optional<Evidence> onCycle(Walk& walk, const checker::CycleGoal& goal, std::size_t loopStart) {
   const auto loop = std::span(walk.steps()).subspan(loopStart);
-  const auto carries = [](const Walk::Option& step, checker::Marks marks) { return (step.outcome.marks & marks) != 0; };
+  const auto carries = [](const Walk::Taken& step, checker::Marks marks) { return (step.outcome.marks & marks) != 0; };
   if (std::any_of(loop.begin(), loop.end(), [&](const auto& step) { return carries(step, goal.avoids); }))
     return std::nullopt;
   if (goal.observer) return observedOnCycle(walk, goal, *goal.observer, loopStart);
   for (std::size_t index = 0; index < loop.size(); ++index) {
-    const auto undoes = [&](const Walk::Option& other) {
+    const auto undoes = [&](const Walk::Taken& other) {
       return carries(other, goal.unlessSameSubject) && other.outcome.subject == loop[index].outcome.subject;
     };
     if (carries(loop[index], goal.repeats) && std::none_of(loop.begin(), loop.end(), undoes)) {
@@ -119,10 +120,12 @@ std::optional<Evidence> onCycle(Walk& walk, const checker::CycleGoal& goal, std:
   return std::nullopt;
 }
 
-Cause endlessWrites(Walk& walk, std::size_t loopStart) {
+Cause endlessWrites(Walk& walk, Walk::Loop loop) {
+  if (loop.grows)
+    return {fmt::format("Writes never stop: {} without end.", walk.storyOf(walk.steps().size() - 1).growth)};
   std::set<std::string> objects;
   std::set<std::string> writers;
-  for (std::size_t index = loopStart; index < walk.steps().size(); ++index) {
+  for (std::size_t index = loop.start; index < walk.steps().size(); ++index) {
     if ((walk.steps()[index].outcome.marks & mark::unsettled) == 0) continue;
     const Step step = walk.storyOf(index).step;
     writers.insert(step.reconciling.empty() ? step.name.actor
@@ -141,22 +144,25 @@ Cause endlessWrites(Walk& walk, std::size_t loopStart) {
 
 }  // namespace
 
-std::optional<Evidence> meetsNow(Walk& walk, const Claim& claim) {
-  const std::size_t now = walk.steps().size();
+std::optional<Evidence> meetsAt(Walk& walk, const Claim& claim, std::size_t afterSteps) {
   for (const checker::Goal& goal : claim.goals) {
     if (const auto* onState = std::get_if<checker::StateGoal>(&goal.what)) {
-      if (!walk.world().observe(onState->observer, walk.state()).empty()) return Evidence{&goal, now};
+      if (!walk.world().observe(onState->observer, walk.state(afterSteps)).empty()) return Evidence{&goal, afterSteps};
     } else if (const auto* onStep = std::get_if<checker::StepGoal>(&goal.what)) {
-      if (now > 0 && (walk.steps().back().outcome.marks & onStep->marks) != 0) return Evidence{&goal, now};
+      if (afterSteps > 0 && (walk.steps()[afterSteps - 1].outcome.marks & onStep->marks) != 0) {
+        return Evidence{&goal, afterSteps};
+      }
     }
   }
   return std::nullopt;
 }
 
-std::optional<Evidence> meetsForEver(Walk& walk, const Claim& claim, std::size_t loopStart) {
+std::optional<Evidence> meetsForEver(Walk& walk, const Claim& claim, Walk::Loop loop) {
   for (const checker::Goal& goal : claim.goals) {
     const auto* cycle = std::get_if<checker::CycleGoal>(&goal.what);
-    if (auto evidence = cycle != nullptr ? onCycle(walk, *cycle, loopStart) : std::nullopt) {
+    // Of a run that only grows, no more is certain than that it keeps writing.
+    if (cycle == nullptr || (loop.grows && cycle->repeats != mark::unsettled)) continue;
+    if (auto evidence = onCycle(walk, *cycle, loop.start)) {
       evidence->goal = &goal;
       return evidence;
     }
@@ -164,9 +170,9 @@ std::optional<Evidence> meetsForEver(Walk& walk, const Claim& claim, std::size_t
   return std::nullopt;
 }
 
-Trace tell(Walk& walk, std::optional<std::size_t> loopStart) { return tellWith(walk, loopStart, {}, 0, false); }
+Trace tell(Walk& walk, std::optional<Walk::Loop> loop) { return tellWith(walk, loop, {}, 0, false); }
 
-Trace counterexample(Walk& walk, std::optional<std::size_t> loopStart, const Claim& claim, const Evidence& evidence) {
+Trace counterexample(Walk& walk, std::optional<Walk::Loop> loop, const Claim& claim, const Evidence& evidence) {
   const auto* onState = std::get_if<checker::StateGoal>(&evidence.goal->what);
   const auto* cycle = std::get_if<checker::CycleGoal>(&evidence.goal->what);
   std::optional<checker::Observer> observer = cycle != nullptr ? cycle->observer : std::nullopt;
@@ -178,10 +184,10 @@ Trace counterexample(Walk& walk, std::optional<std::size_t> loopStart, const Cla
         return walk.world().goals().explain(*observer, evidence.subject, draft);
       });
     } catch (const InputError& error) {
-      throw RunError(error, tell(walk, loopStart));
+      throw RunError(error, tell(walk, loop));
     }
   } else if (cycle != nullptr && cycle->repeats == mark::unsettled) {
-    cause = endlessWrites(walk, loopStart.value_or(0));
+    cause = endlessWrites(walk, loop.value_or(Walk::Loop{}));
   } else if (Story story = walk.storyOf(evidence.state - 1); claim.property != nullptr) {
     cause = std::move(story.causes[claim.name]);
   } else {
@@ -189,7 +195,7 @@ Trace counterexample(Walk& walk, std::optional<std::size_t> loopStart, const Cla
     cause.summary = fmt::format("{} of {} by {} ends in {}", cycle != nullptr ? "Every reconcile" : "A reconcile",
                                 step.reconciling, step.name.actor, step.ending.substr(0, step.ending.find('\n')));
   }
-  Trace trace = tellWith(walk, loopStart, std::move(cause), evidence.state, !observer);
+  Trace trace = tellWith(walk, loop, std::move(cause), evidence.state, !observer);
   trace.property = claim.name;
   return trace;
 }

@@ -15,15 +15,15 @@ struct Evidence {
   checker::Subject subject{};
 };
 
-/// Whether the run's last state or last step meets one of the claim's goals.
-std::optional<Evidence> meetsNow(Walk& walk, const Claim& claim);
-/// Whether the steps from `loopStart` on, which must be a fair cycle or none, meet one of the claim's goals.
-std::optional<Evidence> meetsForEver(Walk& walk, const Claim& claim, std::size_t loopStart);
+/// Whether the state after so many steps, or the step that led to it, meets one of the claim's goals.
+std::optional<Evidence> meetsAt(Walk& walk, const Claim& claim, std::size_t afterSteps);
+/// Whether the loop, which must be fair, meets one of the claim's goals.
+std::optional<Evidence> meetsForEver(Walk& walk, const Claim& claim, Walk::Loop loop);
 
 /// The run as a trace, with real-looking counters in place of renumbered ones.
-Trace tell(Walk& walk, std::optional<std::size_t> loopStart);
+Trace tell(Walk& walk, std::optional<Walk::Loop> loop);
 /// The same, with the property and the cause. Throws RunError if the cause is an evaluation error.
-Trace counterexample(Walk& walk, std::optional<std::size_t> loopStart, const Claim& claim, const Evidence& evidence);
+Trace counterexample(Walk& walk, std::optional<Walk::Loop> loop, const Claim& claim, const Evidence& evidence);
 /// Throws RunError if the run's last step is a broken one.
 void requireUnbroken(Walk& walk);
 

@@ -1,56 +1,71 @@
 #pragma once
 
-#include <functional>
-#include <map>
 #include <optional>
 #include <vector>
 
-#include "model/world/world.hpp"
+#include "model/world/stepper.hpp"
 
 namespace settle::world {
 
 /// One run of a world, step by step, outside the checker.
 class Walk {
  public:
-  /// A step that can be taken now.
+  /// A step that can be taken now. It is valid until the next offer.
   struct Option {
     checker::Move move;
-    checker::Outcome outcome;
+    const checker::Outcome* outcome = nullptr;
 
     /// Neither a fault nor an edit.
-    [[nodiscard]] bool routine() const { return outcome.faults == 0 && !outcome.transient; }
+    [[nodiscard]] bool routine() const { return outcome->faults == 0 && !outcome->transient; }
   };
   struct Offer {
     /// By rule name, then position.
     std::vector<Option> options;
-    /// One for each option, if asked for.
-    std::vector<Story> stories;
     /// Sorted.
     std::vector<checker::Duty> pending;
   };
+  struct Taken {
+    checker::Move move;
+    checker::Outcome outcome;
+  };
+  /// How a run goes on for ever.
+  struct Loop {
+    /// The steps from here on repeat; there are none if the run rests.
+    std::size_t start = 0;
+    /// They do not come back to the same state, but make something larger each time.
+    bool grows = false;
+  };
 
-  explicit Walk(World& world);
+  explicit Walk(Stepper& stepper) : stepper_(&stepper), states_{stepper.initial()} {}
 
-  Offer offerAt(std::size_t afterSteps, bool withStories);
-  Offer offer(bool withStories) { return offerAt(steps_.size(), withStories); }
+  Offer offerAt(std::size_t afterSteps);
+  Offer offer() { return offerAt(steps_.size()); }
   void take(const Option& option);
   void take(checker::Move move);
-  /// Goes on without faults or edits, always serving the duty that has waited longest, until the run rests or repeats
-  /// itself. Gives the step at which the loop starts; none at a dead end or after `mostSteps` more steps.
-  std::optional<std::size_t> runFairly(std::size_t mostSteps);
+  /// Drops all but the first steps.
+  void rewind(std::size_t steps);
+  /// Goes on without faults or edits, always serving the duty that has waited longest, until the run rests, repeats
+  /// itself or is seen to grow without end. None if it breaks, or does none of these in a great many steps.
+  std::optional<Loop> runFairly();
 
   /// The run so far has one state more than it has steps.
-  [[nodiscard]] const std::vector<Option>& steps() const { return steps_; }
+  [[nodiscard]] const std::vector<Taken>& steps() const { return steps_; }
+  [[nodiscard]] bool atDeadEnd() const { return !steps_.empty() && steps_.back().outcome.deadEnd; }
   State& state(std::size_t afterSteps) { return states_[afterSteps]; }
   State& state() { return states_.back(); }
-  /// What step number `index` tells of itself.
-  Story storyOf(std::size_t index);
-  World& world() { return *world_; }
+  /// What each outcome of a rule would tell of itself, after so many steps.
+  std::vector<Story> stories(std::size_t afterSteps, checker::Rule rule);
+  Story storyOf(std::size_t step) {
+    return std::move(stories(step, steps_[step].move.rule).at(steps_[step].move.outcome));
+  }
+  World& world() { return stepper_->world(); }
 
  private:
-  World* world_;
+  std::optional<Loop> cutToOneLap(std::size_t fairFrom);
+
+  Stepper* stepper_;
   std::vector<State> states_;
-  std::vector<Option> steps_;
+  std::vector<Taken> steps_;
 };
 
 }  // namespace settle::world

@@ -38,20 +38,17 @@ const Stores::Handled& Writes::perform(Draft& draft, Doc request, const Writer& 
   const Pool& pool = context_.pool;
   const Stores::Handled& handled = stores_.handle(draft, request, turn);
   if (draft.story != nullptr) draft.story->step.response = responseOf(pool, handled.answer);
-  if (!handled.overgrown.empty() && !handled.changes.empty()) {
-    draft.outcome.marks |= mark::overgrown;
-    draft.outcome.deadEnd = true;
-    if (draft.story != nullptr) draft.story->overgrown = handled.overgrown;
-  }
   for (const Change& change : handled.changes) {
     const Part objects = context_.layout[change.collection].part;
     draft.change(objects, change.removed ? Op::erase(change.key) : Op::put(change.key, change.after));
     if (change.removed) draft.minted.push_back(context_.layout.standInFor(StandIn::Type::Version, change.key));
     markWrite(draft, change, writer);
+    if (writer.mayCount) draft.noteGrowth(context_.growth.measure(change.key, change.before, change.after));
     if (draft.story != nullptr) {
       draft.story->step.changes.push_back({pool[change.key], pool[change.before], pool[change.stored()]});
     }
   }
+  if (!handled.changes.empty()) draft.noteGrowth(handled.growth);
   caches_.propagate(draft, handled.changes);
   // The initial objects are a given, not writes of the run.
   if (turn == 0U) return handled;

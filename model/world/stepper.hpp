@@ -1,0 +1,49 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "model/world/world.hpp"
+
+namespace settle::world {
+
+/// Fires a world's rules for runs outside the checker, remembering each answer by what was read for it.
+class Stepper {
+ public:
+  struct NamedRule {
+    checker::Rule rule{};
+    checker::Marks waitsFor = 0;
+  };
+
+  /// A refinement of the world ends its use.
+  explicit Stepper(World& world) : world_(world), initial_(world, world.initial()) {}
+
+  /// Those that wait for nothing first, each group by name. Call it between steps, to catch up with the world.
+  const std::vector<NamedRule>& rules();
+  /// Valid until rules() is called.
+  const checker::Effects& fire(checker::Rule rule, State& state);
+
+  World& world() { return world_; }
+  [[nodiscard]] const State& initial() const { return initial_; }
+
+ private:
+  struct Node {
+    checker::Slot slot{};
+    Map through{};
+    bool asks = false;
+    const checker::Effects* effects = nullptr;
+  };
+  class Recorder;
+
+  std::uint32_t child(std::uint32_t parent, Value value);
+
+  World& world_;
+  State initial_;
+  std::optional<std::uint64_t> revision_;
+  std::vector<NamedRule> rules_;
+  Interner<Ids<2>, std::uint32_t, IdsHash> paths_;
+  std::vector<Node> nodes_;
+  std::deque<checker::Effects> effects_;
+};
+
+}  // namespace settle::world
