@@ -98,6 +98,8 @@ void Query::fail(const cel::Error& error, std::string_view source) const {
 Json Query::evaluate(View& view, const Json& variables, const std::string& home) const {
   try {
     return program_.evaluate(bindingsFor(view, variables, home));
+  } catch (const cel::LimitError& error) {
+    throw QueryLimitError(where_, error.pointAt(program_.source()));
   } catch (const cel::Error& error) {
     fail(error, program_.source());
   }

@@ -11,6 +11,12 @@
 
 namespace settle::api {
 
+/// A query went past the cost limit. Unlike after other errors, its value may well be true.
+class QueryLimitError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// A CEL expression about the stores, with objects(kind), object(kind, name), exists(kind, name) and
 /// condition(object, type). A kind may be written "store:Kind", and a name "namespace/name".
 class Query {

@@ -290,10 +290,13 @@ class Resolver {
     }
     if (otherStyle && node.method) return fmt::format("{0} is a function, not a method: write {0}(x)", node.name);
     if (otherStyle) return fmt::format("{0} is a method, not a function: write x.{0}(...)", node.name);
+    // Unchecked, a long expression may hold thousands of unknown names.
+    if (++refusals_ > suggestionLimit) names.clear();
     return fmt::format("unknown {} '{}'{}", node.method ? "method" : "function", node.name,
                        didYouMean(node.name, names));
   }
 
+  static constexpr std::size_t suggestionLimit = 100;
   static constexpr std::size_t foldingBudget = 10'000;
   static constexpr std::size_t foldingLimit = 1'000;
 
@@ -302,6 +305,7 @@ class Resolver {
   std::vector<std::string> locals_;
   std::size_t localCount_ = 0;
   std::vector<Usage> usages_;
+  std::size_t refusals_ = 0;
   bool folding_ = true;
   std::size_t folded_ = 0;
 };

@@ -108,6 +108,8 @@ std::optional<Judge::Failure> Judge::failureOf(Draft& draft, const Property& pro
     Failure failure{withPast(draft, property.query, self ? Json::object({{"self", self}}) : Json::object())};
     try {
       if (property.query.test(view, failure.variables, kind.store)) continue;
+    } catch (const api::QueryLimitError&) {
+      throw;
     } catch (const InputError& error) {
       failure.error = error;
     }

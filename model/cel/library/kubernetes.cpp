@@ -13,7 +13,7 @@ namespace settle::cel {
 namespace {
 
 /// Quantities and versions take far longer to read than a step does.
-constexpr std::size_t costOfParsing = 50;
+constexpr std::size_t costOfParsing = 200;
 
 /// What compareTo(), isLessThan() or isGreaterThan() answers.
 Value answer(const Call& call, std::strong_ordering order) {

@@ -171,10 +171,12 @@ Value search(const Call& call) {
   if (!pattern.ok()) return call.context.fail("invalid regular expression: {}", pattern.error());
   const std::string_view text = call.text(0);
   const auto match = [&](std::size_t from, re2::StringPiece* found) {
-    // At worst, every instruction runs at every byte.
+    // At worst, every instruction runs at every byte. After a match, the search for the next has most likely not read
+    // far, and findAll() must not cost the square of the text's size.
     constexpr std::size_t instructionsPerStep = 64;
-    const std::size_t work = (text.size() - from) * static_cast<std::size_t>(pattern.ProgramSize());
-    call.context.charge(Context::valueCost + (work / instructionsPerStep));
+    constexpr std::size_t unreadPerStep = 256;
+    const std::size_t work = text.size() * static_cast<std::size_t>(pattern.ProgramSize()) / instructionsPerStep;
+    call.context.charge(Context::valueCost + (from == 0 ? work : (text.size() - from) / unreadPerStep));
     return pattern.Match({text.data(), text.size()}, from, text.size(), re2::RE2::UNANCHORED, found,
                          found == nullptr ? 0 : 1);
   };

@@ -1,6 +1,8 @@
 // Kubernetes' URL library, which follows Go's net/url:
 // https://github.com/kubernetes/apiserver/blob/v0.34.3/pkg/cel/library/urls.go
+#include <arpa/inet.h>
 #include <re2/re2.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <cctype>
@@ -34,19 +36,28 @@ std::optional<std::string> unescape(std::string_view text) {
   return plain;
 }
 
+/// A name or a bracketed IPv6 address, perhaps with a port.
+bool isHost(const std::string& host) {
+  static const re2::RE2 named(R"([^\[]*:\d*|[^\[:]*)");
+  static const re2::RE2 bracketed(R"(\[([^%]*)(?:%25[^\[]+)?\](?::\d*)?)");
+  std::string address;
+  if (!re2::RE2::FullMatch(host, bracketed, &address)) return re2::RE2::FullMatch(host, named);
+  in6_addr parsed{};
+  return inet_pton(AF_INET6, address.c_str(), &parsed) == 1;
+}
+
 /// An absolute URL or an absolute path. A fragment counts as part of what comes before it.
 std::optional<Url> parse(std::string_view text) {
   static const re2::RE2 control(R"([\x00-\x1f\x7f])");
   static const re2::RE2 parts(R"((?:([a-zA-Z][-+.a-zA-Z0-9]*):(?://([^/?]*))?)?([^?]*)(?:\?(.*))?)");
   static const re2::RE2 authority(
       R"((?:(?:[-\w.:~!$&'()*+,;=@]|%[[:xdigit:]]{2})*@)?((?:[-\w.:~!$&'()*+,;=\[\]<>"[:^ascii:]]|%25|%[89a-fA-F][[:xdigit:]])*))");
-  static const re2::RE2 goodPort(R"(\[.*\](?::\d*)?|(?:[^\[].*)?:\d*|(?:[^\[:][^:]*)?)");
   const std::string whole(text);
   Url url;
   std::string server;
   if (re2::RE2::PartialMatch(whole, control) ||
       !re2::RE2::FullMatch(whole, parts, &url.scheme, &server, &url.path, &url.query) ||
-      !re2::RE2::FullMatch(server, authority, &url.host) || !re2::RE2::FullMatch(url.host, goodPort)) {
+      !re2::RE2::FullMatch(server, authority, &url.host) || !isHost(url.host)) {
     return std::nullopt;
   }
   if (!url.path.starts_with('/') && whole != "*") {
