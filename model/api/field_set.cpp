@@ -287,13 +287,16 @@ Json pruneAbandoned(const Schema& schema, const Json& merged, const Json& lastAp
 
 // Times are opaque, but the earlier list is in their order, and a time that it lacks is the present.
 Json sortedManagers(std::vector<Json> entries, const Json& earlier) {
+  // A search keeps no times here, and then all writes count as made in the same second.
+  const auto all = earlier.items();
+  const bool timed = std::any_of(all.begin(), all.end(), [](const Json& entry) { return entry.contains("time"); });
   const auto rank = [&](const Json& entry) {
     std::size_t age = 0;
     const auto sameTime = [&](const Json& other) {
       return other["time"] == entry["time"] && other["operation"] == entry["operation"];
     };
     while (age < earlier.size() && !sameTime(earlier[age])) ++age;
-    return std::tuple(entry["operation"].asString(), entry["time"].isNull() ? 0 : age + 1, entry["manager"].asString(),
+    return std::tuple(entry["operation"].asString(), !timed || entry["time"].isNull() ? 0 : age + 1, entry["manager"].asString(),
                       entry["apiVersion"].asString(), entry["subresource"].asString());
   };
   std::stable_sort(entries.begin(), entries.end(),

@@ -43,7 +43,8 @@ Service { ...Object; spec ServiceSpec; status ServiceStatus; }
 
 constexpr std::int64_t firstNodePort = 30000;
 constexpr std::int64_t nodePortCount = 2768;
-// Kubernetes leaves the first 256 addresses to those who choose their own.
+// Kubernetes leaves the lowest ports and addresses to those who choose their own.
+constexpr std::int64_t reservedNodePorts = 86;
 constexpr std::uint64_t firstAddress = 257;
 constexpr std::uint64_t addressCount = 65535 - firstAddress;
 
@@ -195,9 +196,11 @@ class Allocator {
 
   std::int64_t nextPort(std::int64_t servicePort) {
     load();
-    const auto start = static_cast<std::int64_t>(hashOf(context_.key, std::to_string(servicePort)) % nodePortCount);
-    for (std::int64_t step = 0; step < nodePortCount; ++step) {
-      if (const std::int64_t port = firstNodePort + ((start + step) % nodePortCount); take(port)) return port;
+    constexpr std::int64_t count = nodePortCount - reservedNodePorts;
+    const auto start = static_cast<std::int64_t>(hashOf(context_.key, std::to_string(servicePort)) % count);
+    for (std::int64_t step = 0; step < count; ++step) {
+      const std::int64_t port = firstNodePort + reservedNodePorts + ((start + step) % count);
+      if (take(port)) return port;
     }
     throw unclassified("failed to allocate a nodePort: range is full");
   }
