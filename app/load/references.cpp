@@ -10,27 +10,12 @@
 namespace settle::load {
 namespace {
 
-/// Knows the names that kubectl takes too, such as `sts` and `pods`.
-std::string suggestKind(const std::vector<api::Store>& stores, const std::string& name) {
-  std::vector<std::string> ids;
-  for (const api::Store& store : stores) {
-    for (const auto& kind : store.catalog.kinds()) {
-      if (kind->id == name) return fmt::format("; the store '{}' has it", store.name);
-      if (kind->plural == name || std::ranges::count(kind->shortNames, name) > 0) {
-        return fmt::format("; did you mean '{}'?", kind->id);
-      }
-      ids.push_back(kind->id);
-    }
-  }
-  return didYouMean(name, ids);
-}
-
 Key resolveAt(const std::vector<api::Store>& stores, const std::string& home, const Key& key, const Location& where) {
   if (!key.store.empty()) findStore(stores, key.store, where);
   try {
     return api::resolve(stores, home, key);
   } catch (const std::invalid_argument& error) {
-    throw InputError(where, error.what() + suggestKind(stores, key.kind));
+    throw InputError(where, error.what());
   }
 }
 

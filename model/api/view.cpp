@@ -5,7 +5,27 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "model/objects/suggest.hpp"
+
 namespace settle::api {
+namespace {
+
+/// Knows the names that kubectl takes too, such as `sts` and `pods`.
+std::string suggestKind(const std::vector<Store>& stores, const std::string& name) {
+  std::vector<std::string> ids;
+  for (const Store& store : stores) {
+    for (const auto& kind : store.catalog.kinds()) {
+      if (kind->id == name) return fmt::format("; the store '{}' has it", store.name);
+      if (kind->plural == name || std::ranges::count(kind->shortNames, name) > 0) {
+        return fmt::format("; did you mean '{}'?", kind->id);
+      }
+      ids.push_back(kind->id);
+    }
+  }
+  return didYouMean(name, ids);
+}
+
+}  // namespace
 
 const Store& storeNamed(const std::vector<Store>& stores, const std::string& name) {
   const auto found = std::find_if(stores.begin(), stores.end(), [&](const Store& store) { return store.name == name; });
@@ -22,10 +42,11 @@ Key resolve(const std::vector<Store>& stores, const std::string& home, Key key) 
   }
   if (kind == nullptr) {
     throw std::invalid_argument(
-        key.store.empty()
-            ? fmt::format("unknown kind '{}': it is not modelled, and no CRD or store of the scenario defines it",
-                          key.kind)
-            : fmt::format("the store '{}' has no kind '{}'", key.store, key.kind));
+        (key.store.empty()
+             ? fmt::format("unknown kind '{}': it is not modelled, and no CRD or store of the scenario defines it",
+                           key.kind)
+             : fmt::format("the store '{}' has no kind '{}'", key.store, key.kind)) +
+        suggestKind(stores, key.kind));
   }
   key.store = store->name;
   key.kind = kind->id;

@@ -7,6 +7,7 @@
 #include "model/cel/compare.hpp"
 #include "model/cel/convert.hpp"
 #include "model/cel/program.hpp"
+#include "model/objects/base64.hpp"
 #include "model/objects/formats.hpp"
 
 namespace settle::cel {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "model/cel/program.hpp"
-#include "model/objects/formats.hpp"
+#include "model/objects/base64.hpp"
 
 namespace settle::cel {
 namespace {

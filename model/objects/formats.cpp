@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/beast/core/detail/base64.hpp>
 #include <cctype>
+#include <string>
 
 namespace settle {
 namespace {
-
-namespace base64 = boost::beast::detail::base64;
 
 /// 0 if the word is no unit.
 std::chrono::nanoseconds unitCalled(const std::string& word) {
@@ -32,23 +30,6 @@ std::chrono::nanoseconds unitCalled(const std::string& word) {
 }
 
 }  // namespace
-
-std::string encodeBase64(std::string_view bytes) {
-  std::string text(base64::encoded_size(bytes.size()), '\0');
-  base64::encode(text.data(), bytes.data(), bytes.size());
-  return text;
-}
-
-std::optional<std::string> decodeBase64(std::string_view text) {
-  std::string letters(text);
-  std::erase_if(letters, [](char letter) { return letter == '\r' || letter == '\n'; });
-  if (letters.size() % 4 != 0) return std::nullopt;
-  std::string bytes(base64::decoded_size(letters.size()), '\0');
-  const auto [written, read] = base64::decode(bytes.data(), letters.data(), letters.size());
-  if (!std::string_view("==").starts_with(std::string_view(letters).substr(read))) return std::nullopt;
-  bytes.resize(written);
-  return bytes;
-}
 
 std::optional<std::chrono::nanoseconds> parseSchemaDuration(std::string_view text) {
   if (const auto duration = parseDuration(text)) return duration;

@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <optional>
-#include <string>
 #include <string_view>
 
 #include "model/objects/time.hpp"
@@ -11,10 +10,6 @@ namespace settle {
 
 // The string formats of OpenAPI schemas, as Kubernetes reads them:
 // https://github.com/kubernetes/kube-openapi/tree/master/pkg/validation/strfmt
-
-std::string encodeBase64(std::string_view bytes);
-/// The standard alphabet, padded. Line breaks are skipped.
-std::optional<std::string> decodeBase64(std::string_view text);
 
 /// As Go writes durations, or in words: "3 days", "1w2d".
 std::optional<std::chrono::nanoseconds> parseSchemaDuration(std::string_view text);

@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/objects/base64.hpp"
 #include "model/objects/formats.hpp"
 #include "model/objects/quantity.hpp"
 #include "model/objects/suggest.hpp"

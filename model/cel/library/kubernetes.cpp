@@ -6,6 +6,7 @@
 #include <array>
 
 #include "model/cel/library/library.hpp"
+#include "model/objects/base64.hpp"
 #include "model/objects/formats.hpp"
 #include "model/objects/names.hpp"
 

@@ -7,7 +7,7 @@
 
 #include "model/cel/convert.hpp"
 #include "model/cel/library/library.hpp"
-#include "model/objects/formats.hpp"
+#include "model/objects/base64.hpp"
 
 namespace settle::cel {
 namespace {
