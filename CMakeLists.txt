@@ -6,6 +6,7 @@ option(SETTLE_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_
 option(SETTLE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Rooms.cmake)
 
 set(settle_targets "")

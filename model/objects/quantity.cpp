@@ -154,4 +154,14 @@ std::strong_ordering operator<=>(const Quantity& left, const Quantity& right) {
   return left.amount_->nanos.compare(right.amount_->nanos) <=> 0;
 }
 
+std::optional<std::uint64_t> parseByteSize(std::string text) {
+  std::erase(text, ' ');
+  if (text.ends_with('B')) text.pop_back();
+  if (text.ends_with('K')) text.back() = 'k';
+  const auto quantity = Quantity::parse(text);
+  const double bytes = quantity ? quantity->approximate() : 0;
+  constexpr double most = 1e18;
+  return bytes < 1 || bytes > most ? std::nullopt : std::optional(static_cast<std::uint64_t>(bytes));
+}
+
 }  // namespace settle

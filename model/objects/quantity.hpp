@@ -36,4 +36,7 @@ class Quantity {
   std::shared_ptr<const Amount> amount_;
 };
 
+/// An amount of memory as people write it: "2GiB", "2Gi", "512 MB", "1000000". Nothing unless it is at least a byte.
+std::optional<std::uint64_t> parseByteSize(std::string text);
+
 }  // namespace settle

@@ -1,0 +1,108 @@
+#include "app/cli/scenarios.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <ostream>
+
+#include "app/cli/files.hpp"
+#include "app/cli/resources.hpp"
+#include "app/cli/trace_file.hpp"
+#include "app/report/coverage.hpp"
+#include "app/report/text.hpp"
+
+namespace settle::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// The same error, with its cause rewritten.
+InputError retold(const InputError& error, const report::Secrets& secrets, const std::string& more) {
+  const std::string_view message = error.what();
+  const std::size_t place = error.where().file.empty() ? 0 : error.where().text().size() + 2;
+  return {report::nearby(error.where()), readable(Json(secrets.hide(message.substr(place)))).asString() + more};
+}
+
+}  // namespace
+
+LoadOptions loadOptions(const Invocation& call) {
+  return {.variant = call.arguments.variant.value_or(""), .sets = call.arguments.sets, .registry = &call.registry};
+}
+
+ScenarioCase onlyCase(LoadedScenario loaded, const Invocation& call) {
+  ScenarioCase& first = loaded.cases.front();
+  if (loaded.cases.size() > 1) {
+    call.console.err << "settle: taking the first case of the matrix, "
+                     << report::shownText(first.label, secretsOf(first)) << '\n';
+  }
+  return std::move(first);
+}
+
+report::Secrets secretsOf(const ScenarioCase& one) {
+  report::Secrets secrets;
+  Json objects = Json::array();
+  for (const InitialObject& object : one.scenario.objects) objects.push(object.manifest);
+  secrets.learn(Json::array({objects, one.resolved}));
+  return secrets;
+}
+
+void explainingErrors(const report::Secrets& secrets, bool verbose, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const RunError& error) {
+    const report::Run run(error.trace(), secrets);
+    std::string steps = report::stepsText(run, {.verbose = verbose});
+    if (!steps.empty()) steps = "\n\nThe run that leads there:\n" + steps.substr(0, steps.size() - 1);
+    throw retold(error, run.secrets, steps);
+  } catch (const InputError& error) {
+    throw retold(error, secrets, "");
+  }
+}
+
+// The rest is for what a search does not count: the program, the scenario, the report.
+Searcher::Searcher(const Invocation& call, unsigned memoryShares)
+    : call_(call), memoryShare_(availableMemory() / 4 * 3 / memoryShares) {}
+
+Searcher::Searched Searcher::run(const std::string& file, const std::string& variant, const Search& search) const {
+  const Clock::time_point start = Clock::now();
+  LoadOptions options = loadOptions(call_);
+  options.variant = variant;
+  Searched searched{.loaded = loadScenario(file, options), .outcome = {.file = file, .variant = variant}};
+  report::Outcome& outcome = searched.outcome;
+  const Limits& given = call_.arguments.limits;
+  for (ScenarioCase& one : searched.loaded.cases) {
+    Limits& limits = one.scenario.limits;
+    limits.memoryBytes = given.memoryBytes.value_or(std::min(limits.memoryBytes.value_or(memoryShare_), memoryShare_));
+    if (given.states) limits.states = given.states;
+    if (given.timeout) limits.timeout = given.timeout;
+    // The cases share the time.
+    if (limits.timeout && outcome.cases > 0) {
+      const auto spent = std::chrono::floor<std::chrono::milliseconds>(Clock::now() - start);
+      limits.timeout = std::max(*limits.timeout - spent, std::chrono::milliseconds(1));
+    }
+    const report::Secrets secrets = secretsOf(one);
+    explainingErrors(secrets, call_.arguments.verbose,
+                     [&] { outcome.add(one.scenario, one.label, secrets, search(one.scenario)); });
+  }
+  if (outcome.total.verdict == Verdict::Holds)
+    outcome.callsNotReached = report::callsNotReached(outcome.total.callsReached);
+  outcome.seconds = std::chrono::duration<double>(Clock::now() - start).count();
+  return searched;
+}
+
+void Searcher::writeTraces(Searched& searched, const std::filesystem::path& folder) const {
+  for (report::Judgement& judgement : searched.outcome.properties) {
+    if (!judgement.run) continue;
+    const std::filesystem::path file = folder / (fileNameFor(judgement.name) + ".json");
+    const Origin origin{
+        .file = searched.outcome.file, .variant = searched.outcome.variant, .sets = call_.arguments.sets};
+    writeTrace(file, origin, searched.loaded.cases.at(judgement.caseIndex), judgement.run->trace);
+    judgement.traceFile = file.string();
+  }
+}
+
+Exit exitFor(Verdict verdict) {
+  if (verdict == Verdict::Unchecked) return Exit::Inconclusive;
+  return verdict == Verdict::Holds ? Exit::Good : Exit::Violated;
+}
+
+}  // namespace settle::cli

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "app/cli/commands.hpp"
+#include "app/load/load.hpp"
+#include "app/report/outcome.hpp"
+
+/// Loading and running scenarios, as every command does it.
+namespace settle::cli {
+
+/// The options with which this invocation loads any scenario.
+LoadOptions loadOptions(const Invocation& call);
+
+/// For a command that needs one cluster: the first case of a matrix, with a note that says so.
+ScenarioCase onlyCase(LoadedScenario loaded, const Invocation& call);
+
+/// The values of the Secrets that the scenario holds, or that its edits would write.
+report::Secrets secretsOf(const ScenarioCase& one);
+
+/// Runs `work`. An InputError from it leaves with Secrets' values hidden, and with the run that led to it, if any.
+void explainingErrors(const report::Secrets& secrets, bool verbose, const std::function<void()>& work);
+
+/// Checks or simulates one case.
+using Search = std::function<CheckResult(const Scenario&)>;
+
+/// Searches each case of a variant within the invocation's limits.
+class Searcher {
+ public:
+  /// Without --max-memory, a search takes at most one of so many equal shares of the memory.
+  Searcher(const Invocation& call, unsigned memoryShares);
+
+  struct Searched {
+    LoadedScenario loaded;
+    report::Outcome outcome;
+  };
+  [[nodiscard]] Searched run(const std::string& file, const std::string& variant, const Search& search) const;
+
+  /// Writes a file for each violation that has a trace, and notes it in the outcome.
+  void writeTraces(Searched& searched, const std::filesystem::path& folder) const;
+
+ private:
+  const Invocation& call_;
+  std::uint64_t memoryShare_;
+};
+
+Exit exitFor(Verdict verdict);
+
+}  // namespace settle::cli

@@ -1,0 +1,238 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+#include <ostream>
+#include <set>
+#include <thread>
+
+#include "app/cli/files.hpp"
+#include "app/cli/publish.hpp"
+#include "app/cli/resources.hpp"
+#include "app/cli/scenarios.hpp"
+#include "app/report/text.hpp"
+
+namespace settle::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using report::TestCase;
+using Result = TestCase::Result;
+
+/// One variant of one scenario.
+struct Job {
+  report::Outcome outcome;
+  std::set<std::string> expected;
+  TestCase test;
+  bool done = false;
+};
+
+std::vector<std::string> variantsOf(const fs::path& file, const std::optional<std::string>& only) {
+  std::vector<std::string> variants;
+  try {
+    variants = variantNames(file);
+  } catch (const InputError&) {
+    // Its job will say what is wrong with it.
+    return {only.value_or("")};
+  }
+  variants.insert(variants.begin(), "");
+  if (only) std::erase_if(variants, [&](const std::string& name) { return name != *only; });
+  return variants;
+}
+
+std::vector<Job> findJobs(const Arguments& arguments) {
+  std::vector<Job> jobs;
+  std::set<fs::path> seen;
+  std::size_t found = 0;
+  for (const std::string& path : arguments.paths) {
+    if (!fs::exists(path)) throw InputError({path}, "there is no such file or folder");
+    const std::vector<fs::path> files = findScenarios(path);
+    if (files.empty()) throw InputError({path}, "there is no scenario in this folder");
+    for (const fs::path& file : files) {
+      if (!seen.insert(fs::weakly_canonical(file)).second) continue;
+      for (const std::string& variant : variantsOf(file, arguments.variant)) {
+        if (found++ % arguments.shardCount != arguments.shardIndex) continue;
+        jobs.push_back({.outcome = {.file = file.string(), .variant = variant}});
+      }
+    }
+  }
+  if (found == 0) throw InputError({}, fmt::format("no scenario has the variant '{}'", arguments.variant.value_or("")));
+  return jobs;
+}
+
+std::vector<std::vector<const report::Judgement*>> unexpectedCauses(const Job& job) {
+  auto causes = job.outcome.causes();
+  for (auto& cause : causes)
+    std::erase_if(cause, [&](const auto* judgement) { return job.expected.contains(judgement->name); });
+  std::erase_if(causes, [](const auto& cause) { return cause.empty(); });
+  return causes;
+}
+
+/// Compares what is violated with what should be. A search that was cut short can fail, but cannot pass.
+void judge(Job& job, bool verbose) {
+  TestCase& test = job.test;
+  std::vector<std::string> surprises;
+  bool complete = job.outcome.total.verdict != Verdict::Unchecked;
+  for (const report::Judgement& judgement : job.outcome.properties) {
+    const bool expected = job.expected.contains(judgement.name);
+    complete = complete && judgement.verdict != Verdict::Unchecked;
+    if (judgement.verdict != (expected ? Verdict::Holds : Verdict::Violated)) continue;
+    if (surprises.empty()) test.where = judgement.where;
+    surprises.push_back(judgement.name +
+                        (expected ? " holds, but should be violated" : " is violated, but should hold"));
+  }
+  for (const std::string& name : job.expected) {
+    const auto& judged = job.outcome.properties;
+    if (std::none_of(judged.begin(), judged.end(), [&](const auto& judgement) { return judgement.name == name; })) {
+      surprises.push_back(name + " is turned off, but should be violated");
+    }
+  }
+  if (!surprises.empty()) {
+    test.result = Result::Failed;
+    test.message = report::printable(report::joined(surprises, "; "));
+    for (const auto& cause : unexpectedCauses(job)) test.detail += report::causeText(cause, {.verbose = verbose});
+  } else if (!complete) {
+    test.result = Result::Skipped;
+    test.message = "inconclusive: " + job.outcome.total.inconclusive;
+    test.detail = report::inconclusiveText(job.outcome);
+  } else {
+    const std::string names = report::printable(report::listed({job.expected.begin(), job.expected.end()}));
+    test.message = names.empty() ? "holds" : "violates " + names + ", as expected";
+  }
+}
+
+class Tester {
+ public:
+  Tester(const Invocation& call, std::vector<Job>& jobs, unsigned threads)
+      : call_(call),
+        jobs_(jobs),
+        workers_(static_cast<unsigned>(std::clamp<std::size_t>(jobs.size(), 1, threads))),
+        searcher_(call, workers_),
+        options_{.all = true,
+                 .only = call.arguments.property,
+                 .threads = threads / workers_,
+                 .reduce = !call.arguments.noReduce,
+                 .interrupt = call.console.catchSignals()} {}
+
+  void runAll() {
+    std::vector<std::thread> others;
+    for (unsigned count = 1; count < workers_; ++count) others.emplace_back([this] { work(); });
+    work();
+    for (std::thread& thread : others) thread.join();
+  }
+
+ private:
+  void work() {
+    for (std::size_t index = taken_++; index < jobs_.size(); index = taken_++) {
+      run(jobs_[index]);
+      const std::scoped_lock lock(printing_);
+      jobs_[index].done = true;
+      while (printed_ < jobs_.size() && jobs_[printed_].done) print(jobs_[printed_++]);
+    }
+  }
+
+  void run(Job& job) const {
+    const Arguments& arguments = call_.arguments;
+    const std::string file = job.outcome.file;
+    job.test = {.suite = report::printable(file), .name = job.outcome.title(), .where = {file}};
+    if (options_.interrupt != nullptr && *options_.interrupt) {
+      job.outcome.total = {.inconclusive = "it was interrupted before it began"};
+      job.test.result = Result::Skipped;
+      job.test.message = "inconclusive: " + job.outcome.total.inconclusive;
+      return;
+    }
+    try {
+      auto searched =
+          searcher_.run(file, job.outcome.variant, [&](const Scenario& one) { return check(one, options_); });
+      if (!arguments.traceFolder.empty()) searcher_.writeTraces(searched, traceFolder(job.outcome));
+      job.outcome = std::move(searched.outcome);
+      job.expected = searched.loaded.expectedViolations;
+      if (!options_.only.empty())
+        std::erase_if(job.expected, [&](const std::string& name) { return name != options_.only; });
+      job.test.seconds = job.outcome.seconds;
+      judge(job, arguments.verbose);
+    } catch (const InputError& error) {
+      job.test = report::brokenTest(file, job.test.name, error);
+    } catch (const std::exception& error) {
+      job.test = report::brokenTest(file, job.test.name, InputError({file}, error.what()));
+    }
+  }
+
+  /// The scenario's path, and then the variant, as folders under --trace-dir.
+  [[nodiscard]] fs::path traceFolder(const report::Outcome& outcome) const {
+    fs::path folder = call_.arguments.traceFolder;
+    const fs::path scenario = report::nearby({fs::absolute(outcome.file).lexically_normal().string()}).file;
+    for (const fs::path& part : scenario.relative_path().replace_extension()) folder /= fileNameFor(part.string());
+    return outcome.variant.empty() ? folder : folder / fileNameFor(outcome.variant);
+  }
+
+  void print(const Job& job) const {
+    const TestCase& test = job.test;
+    if (!call_.arguments.json) {
+      constexpr std::array labels{"ok   ", "FAIL ", "ERROR", "?    "};
+      constexpr std::array inks{report::Ink::Green, report::Ink::Red, report::Ink::Red, report::Ink::Yellow};
+      const auto index = static_cast<std::size_t>(test.result);
+      const bool broken = test.result == Result::Error;
+      call_.console.out << fmt::format(
+          "{} {}{}\n", call_.style().paint(inks.at(index), labels.at(index)), test.name,
+          broken ? "" : fmt::format(": {} ({})", test.message, report::counted(job.outcome.total.states, "state")));
+      if (!broken && !test.detail.empty()) call_.console.out << '\n' << test.detail << '\n';
+      call_.console.out.flush();
+    }
+    if (test.result == Result::Error) call_.console.err << "settle: " << test.detail << '\n';
+  }
+
+  const Invocation& call_;
+  std::vector<Job>& jobs_;
+  unsigned workers_;
+  Searcher searcher_;
+  CheckOptions options_;
+  std::atomic<std::size_t> taken_ = 0;
+  std::mutex printing_;
+  std::size_t printed_ = 0;
+};
+
+Json jobJson(const Job& job) {
+  constexpr std::array words{"passed", "failed", "error", "inconclusive"};
+  Json json = report::outcomeJson(job.outcome);
+  if (job.test.result == Result::Error) json.set("verdict", "inconclusive");
+  json.set("result", words.at(static_cast<std::size_t>(job.test.result))).set("message", job.test.message);
+  return json.set("expected", Json::arrayOf({job.expected.begin(), job.expected.end()}));
+}
+
+}  // namespace
+
+Exit testCommand(const Invocation& call) {
+  std::vector<Job> jobs = findJobs(call.arguments);
+  Tester(call, jobs, call.arguments.threads.value_or(availableCores())).runAll();
+
+  std::vector<TestCase> tests;
+  report::Page page{.title = report::printable(report::joined(call.arguments.paths, " "))};
+  for (const Job& job : jobs) {
+    tests.push_back(job.test);
+    page.verdict += fmt::format("{}: {}\n", job.test.name, job.test.message);
+    for (auto& cause : unexpectedCauses(job)) page.causes.push_back(std::move(cause));
+  }
+  const auto count = [&](Result result) {
+    return std::count_if(tests.begin(), tests.end(), [&](const TestCase& test) { return test.result == result; });
+  };
+  const auto failed = count(Result::Failed) + count(Result::Error);
+  const auto open = count(Result::Skipped);
+  publishTests(call, tests);
+  publishPictures(call, page);
+  if (call.arguments.json) {
+    Json json = Json::object(
+        {{"passed", count(Result::Passed)}, {"failed", failed}, {"inconclusive", open}, {"tests", Json::array()}});
+    for (const Job& job : jobs) json.edit("tests").push(jobJson(job));
+    call.console.out << json.dump(2) << '\n';
+  } else {
+    if (open > 0) call.console.out << open << " inconclusive\n";
+    call.console.out << fmt::format("{} passed, {} failed\n", count(Result::Passed), failed);
+  }
+  if (count(Result::Error) > 0) return Exit::BadInput;
+  if (failed > 0) return Exit::Violated;
+  return open > 0 ? Exit::Inconclusive : Exit::Good;
+}
+
+}  // namespace settle::cli

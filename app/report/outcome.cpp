@@ -1,0 +1,93 @@
+#include "app/report/outcome.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+#include "app/report/words.hpp"
+
+namespace settle::report {
+namespace {
+
+Verdict worse(Verdict left, Verdict right) {
+  if (left == Verdict::Violated || right == Verdict::Violated) return Verdict::Violated;
+  return left == Verdict::Holds ? right : left;
+}
+
+bool sameRun(const Judgement& left, const Judgement& right) {
+  if (!left.run || !right.run || left.caseIndex != right.caseIndex) return false;
+  const Trace& one = left.run->trace;
+  const Trace& other = right.run->trace;
+  return one.loopStart == other.loopStart &&
+         std::equal(one.steps.begin(), one.steps.end(), other.steps.begin(), other.steps.end(),
+                    [](const Step& first, const Step& second) { return first.name == second.name; });
+}
+
+}  // namespace
+
+Run::Run(Trace taken, Secrets known) : trace(std::move(taken)), secrets(std::move(known)) {
+  secrets.learn(trace);
+  story = tell(trace, secrets);
+}
+
+void Outcome::add(const Scenario& scenario, const std::string& label, const Secrets& secrets, CheckResult result) {
+  for (PropertyResult& property : result.properties) {
+    auto judgement = std::find_if(properties.begin(), properties.end(),
+                                  [&](const Judgement& known) { return known.name == property.name; });
+    if (judgement == properties.end()) {
+      properties.push_back(
+          {.name = property.name, .verdict = Verdict::Holds, .where = placeOf(scenario, property.name)});
+      judgement = properties.end() - 1;
+    }
+    if (property.verdict == Verdict::Violated && judgement->verdict != Verdict::Violated) {
+      judgement->caseIndex = cases;
+      judgement->caseLabel = secrets.hide(label);
+      if (property.trace) judgement->run = std::make_shared<const Run>(std::move(*property.trace), secrets);
+    }
+    judgement->verdict = worse(judgement->verdict, property.verdict);
+  }
+  total.verdict = worse(total.verdict, result.verdict);
+  total.states += result.states;
+  total.transitions += result.transitions;
+  total.peakBytes = std::max(total.peakBytes, result.peakBytes);
+  total.callsReached.insert(total.callsReached.end(), result.callsReached.begin(), result.callsReached.end());
+  if (cases++ == 0) total.assumptions = secrets.hideIn(result.assumptions);
+  if (total.inconclusive.empty() && !result.inconclusive.empty()) {
+    total.inconclusive = shownText((label.empty() ? "" : "In the case " + label + ": ") + result.inconclusive, secrets);
+    total.finishedStage = result.finishedStage;
+    total.parts = std::move(result.parts);
+  }
+}
+
+std::string Outcome::title() const { return printable(variant.empty() ? file : file + " [" + variant + "]"); }
+
+std::vector<std::vector<const Judgement*>> Outcome::causes() const {
+  std::vector<std::vector<const Judgement*>> groups;
+  for (const Judgement& judgement : properties) {
+    if (judgement.verdict != Verdict::Violated) continue;
+    const auto group = std::find_if(groups.begin(), groups.end(),
+                                    [&](const auto& members) { return sameRun(*members.front(), judgement); });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(&judgement);
+  }
+  return groups;
+}
+
+std::string summaryOf(const Judgement& judgement) {
+  if (!judgement.run) return "No run reaches a state in which it is true.";
+  return shownText(judgement.run->trace.cause.summary, judgement.run->secrets);
+}
+
+Location placeOf(const Scenario& scenario, const std::string& property) {
+  for (const Property& stated : scenario.properties) {
+    if (stated.name == property) return {stated.query.where().file, stated.query.where().line};
+  }
+  return {scenario.where.file};
+}
+
+Location nearby(Location where) {
+  const auto relative = std::filesystem::path(where.file).lexically_relative(std::filesystem::current_path());
+  if (!relative.empty() && *relative.begin() != "..") where.file = relative.string();
+  return where;
+}
+
+}  // namespace settle::report

@@ -1,0 +1,337 @@
+#include "app/report/story.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "app/report/diff.hpp"
+#include "app/report/words.hpp"
+#include "model/api/view.hpp"
+
+namespace settle::report {
+namespace {
+
+using Type = Step::Type;
+
+std::string shownValue(const Json& value, const Secrets& secrets) {
+  if (value.isNull()) return "unset";
+  const Json words = readable(value);
+  // A stand-in in words is no string of the object's, so it has no quotes.
+  return printable(words.isString() && words != value ? secrets.hide(words.asString())
+                                                      : inlineText(secrets.hideIn(words)));
+}
+
+std::string inWords(const std::string& ending) {
+  if (ending == "done") return "returns with no requeue";
+  if (ending.starts_with("error: ")) return "returns an " + ending;
+  if (ending.starts_with("panic: ")) return "panics: " + ending.substr(ending.find(' ') + 1);
+  return ending.starts_with("requeue") ? "returns and asks for a " + ending : ending;
+}
+
+std::string withObject(const StepName& name) {
+  return name.object.empty() || name.action.find(name.object) != std::string::npos ? name.action
+                                                                                   : name.action + " " + name.object;
+}
+
+/// The actor of a controller's second worker is "NAME/2".
+std::string controllerOf(const Step& step) {
+  const std::string& actor = step.name.actor;
+  const std::size_t end = actor.find_last_not_of("0123456789");
+  return end != std::string::npos && actor[end] == '/' ? actor.substr(0, end) : actor;
+}
+
+bool covers(const api::Request& read, const Key& key) {
+  return read.key.store == key.store && read.key.kind == key.kind && (read.key.ns.empty() || read.key.ns == key.ns) &&
+         (read.verb == api::Verb::List || read.key.name == key.name);
+}
+
+class Teller {
+ public:
+  Teller(const Trace& trace, const Secrets& secrets) : trace_(trace), secrets_(secrets) {}
+
+  Story tell() {
+    Story story;
+    for (now_ = 0; now_ < trace_.steps.size(); ++now_) story.lines.push_back(line(trace_.steps[now_]));
+    story.needs = needs();
+    if (trace_.loopStart) story.epilogue = epilogue();
+    return story;
+  }
+
+ private:
+  /// A controller, and a key of its queue.
+  using Item = std::pair<std::string, std::string>;
+  struct Pass {
+    std::size_t start = 0;
+    std::size_t last = 0;
+    /// Why the key is queued again.
+    std::vector<std::string> reasons;
+    std::vector<std::size_t> reads;
+    bool began = false;
+  };
+  struct Dropped {
+    std::size_t step = 0;
+    std::string text;
+  };
+
+  [[nodiscard]] std::string shown(std::string_view text) const { return shownText(text, secrets_); }
+
+  Line line(const Step& step) {
+    Line line{.actor = shown(step.name.actor), .action = shown(action(step)), .result = shown(result(step))};
+    line.where = {printable(step.where.file), step.where.line};
+    line.tone = toneOf(step);
+    for (const Step::Change& change : step.changes) describe(step, change, line.changes);
+    for (const Step::StaleRead& read : step.stale) describe(read, line.staleness);
+    if (!step.name.lagging.empty()) {
+      line.staleness.push_back(shown(fmt::format("the cache of {} does not show this yet", listed(step.name.lagging))));
+    }
+    for (const std::string& entry : step.log) line.log.push_back(shown(entry));
+    line.ending = shown(inWords(step.ending));
+    follow(step, line);
+    for (const Step::Delivery& delivery : step.deliveries) line.events.push_back(shown(deliver(step, delivery)));
+    return line;
+  }
+
+  static Line::Tone toneOf(const Step& step) {
+    if (!step.name.fault.empty()) return Line::Tone::Fault;
+    if (step.type == Type::Edit) return Line::Tone::Edit;
+    const bool failed = step.response && !step.response->ok() && step.type != Type::Read;
+    return failed || endsInFailure(step) ? Line::Tone::Failure : Line::Tone::Plain;
+  }
+
+  std::string action(const Step& step) {
+    const StepName& name = step.name;
+    if (step.type == Type::Dequeue) {
+      const std::vector<std::string> reasons =
+          std::exchange(passes_[{controllerOf(step), step.reconciling}].reasons, {});
+      return "reconciles " + step.reconciling + (reasons.empty() ? "" : ", because " + listed(reasons, 2));
+    }
+    if (step.type == Type::Edit && step.request) {
+      const api::Request& request = *step.request;
+      const bool applies = request.verb == api::Verb::Patch && request.patchType == api::PatchType::Apply;
+      return fmt::format("{} {}{}", applies ? "apply" : api::nameOf(request.verb),
+                         request.subresource.empty() ? "" : request.subresource + " ", nameOf(request.key));
+    }
+    if (step.type == Type::Work && !name.object.empty()) return fmt::format("{} ({})", name.action, name.object);
+    if (name.fault == "late write" && step.request) {
+      return fmt::format("crash, with its {} of {} on the way", api::nameOf(step.request->verb), name.object);
+    }
+    if (step.type == Type::Cache) return fmt::format("its cache of {} catches up", name.object);
+    if (step.type == Type::Settled) return "the bring-up has come to rest";
+    return withObject(name) + (name.choice ? fmt::format(" → {}", *name.choice) : "");
+  }
+
+  static std::string result(const Step& step) {
+    const std::string& fault = step.name.fault;
+    if (fault == "refused") return "FAULT: the call fails, and has no effect";
+    if (fault == "timeout") {
+      return step.changes.empty() ? "FAULT: the call times out"
+                                  : "FAULT: it takes effect, but the caller gets a timeout";
+    }
+    if (fault == "crash") return "FAULT: reconciles, queue, cache and memory are lost";
+    if (fault == "late write") return "FAULT: the write will land later";
+    if (fault.starts_with("stale")) return "FAULT: its new cache comes from an API server that lags";
+    if (!fault.empty()) return "FAULT: " + fault;
+    if (step.response && !step.response->ok()) {
+      const Json& status = step.response->body;
+      if (status["reason"] == "NotFound") return "NotFound";
+      return fmt::format("{}: {}", status["reason"].asString(), status["message"].asString());
+    }
+    return step.type == Type::Write && step.changes.empty() ? "changes nothing" : "";
+  }
+
+  void describe(const Step& step, const Step::Change& change, std::vector<std::string>& lines) {
+    changedAt_[change.key] = now_;
+    const std::string name = nameOf(change.key);
+    const bool named = name == step.name.object || (step.request && step.request->key == change.key);
+    const auto did = [&](api::Verb verb) { return named && step.request && step.request->verb == verb; };
+    if (!change.before) {
+      const Json& spec = change.after["spec"].isNull() ? change.after["data"] : change.after["spec"];
+      if (!did(api::Verb::Create)) lines.push_back(shown(name + " is created"));
+      // A user's spec is short and is what the story turns on; of a controller's, only a size is worth a line.
+      if (step.type == Type::Edit && !spec.empty()) {
+        lines.push_back(shownValue(spec, secrets_));
+      } else if (spec["replicas"].isInt()) {
+        lines.push_back("spec.replicas: " + spec["replicas"].dump());
+      }
+    } else if (!change.after) {
+      if (!did(api::Verb::Delete)) lines.push_back(shown(name + " is gone"));
+    } else {
+      const std::vector<FieldChange> fields = fieldChanges(change.before, change.after);
+      for (const FieldChange& field : fields) lines.push_back((named ? "" : shown(name) + " ") + describe(field));
+      if (fields.empty()) lines.push_back((named ? "" : shown(name) + " ") + "gets a new resourceVersion, and no more");
+    }
+  }
+
+  [[nodiscard]] std::string describe(const FieldChange& field) const {
+    if (field.path == "metadata.deletionTimestamp" && field.before.isNull()) return "is now Terminating";
+    const std::string before = shownValue(field.before, secrets_);
+    const std::string after = shownValue(field.after, secrets_);
+    return shown(field.path) + (before == after ? " changes" : fmt::format(": {} → {}", before, after));
+  }
+
+  void describe(const Step::StaleRead& read, std::vector<std::string>& lines) const {
+    const std::string name = shown(nameOf(read.key));
+    if (!read.seen || !read.actual) {
+      lines.push_back(fmt::format(
+          fmt::runtime(read.seen ? "stale: sees {}, but it is gone" : "stale: misses {}, which exists"), name));
+      return;
+    }
+    const std::vector<FieldChange> fields = fieldChanges(read.seen, read.actual);
+    if (fields.empty()) lines.push_back(fmt::format("stale: sees an older resourceVersion of {}", name));
+    for (const FieldChange& field : fields) {
+      if (field.path == "metadata.uid") {
+        lines.push_back(fmt::format("stale: sees an earlier {}, which has been deleted and made again", name));
+      } else {
+        lines.push_back(fmt::format("stale: sees {} {} = {}, but it is {}", name, shown(field.path),
+                                    shownValue(field.before, secrets_), shownValue(field.after, secrets_)));
+      }
+    }
+  }
+
+  /// Keeps track of the reconcile that the step belongs to.
+  void follow(const Step& step, Line& line) {
+    if (step.reconciling.empty() || step.type == Type::Timer) return;
+    Pass& pass = passes_[{controllerOf(step), step.reconciling}];
+    if (step.type == Type::Dequeue) pass = {.start = now_, .began = true};
+    if (!pass.began) return;
+    line.reconcile = pass.start;
+    pass.last = now_;
+    if (step.type == Type::Read && step.request) pass.reads.push_back(now_);
+    if (endsInFailure(step)) {
+      pass.reasons.push_back(fmt::format("it failed at step {}", now_ + 1));
+    } else if (step.ending.starts_with("requeue")) {
+      pass.reasons.push_back(fmt::format("it asked for a {}", step.ending));
+    }
+  }
+
+  std::string deliver(const Step& step, const Step::Delivery& delivery) {
+    const std::string object = nameOf(delivery.object);
+    const auto changed = changedAt_.find(delivery.object);
+    const bool starting = step.type == Type::Process || changed == changedAt_.end();
+    const std::string when = changed == changedAt_.end() ? "" : fmt::format(" at step {}", changed->second + 1);
+    const std::string what = delivery.event == "update" ? "changed" : "was " + delivery.event + "d";
+    for (const std::string& key : delivery.queued) {
+      std::vector<std::string>& reasons = passes_[{delivery.controller, key}].reasons;
+      if (step.type == Type::Process) reasons.clear();
+      std::erase_if(reasons, [&](const std::string& reason) { return reason.starts_with(object + " "); });
+      addOnce(reasons, starting ? "it has just started" : fmt::format("{} {}{}", object, what, when));
+    }
+    const std::pair heard(delivery.controller, delivery.object);
+    heardAt_[heard] = now_;
+    if (!delivery.queued.empty()) {
+      dropped_.erase(heard);
+      return fmt::format("the {} of {} queues {} for {}", delivery.event, object, listed(delivery.queued),
+                         delivery.controller);
+    }
+    const std::string text = fmt::format("{} ignores the {} of {}{}: a predicate or mapping drops the event",
+                                         delivery.controller, delivery.event, object, when);
+    const bool ownWrite = !starting && controllerOf(trace_.steps[changed->second]) == delivery.controller;
+    if (!ownWrite) dropped_[heard] = {now_, text};
+    return text;
+  }
+
+  [[nodiscard]] std::string needs() const {
+    std::size_t edits = 0;
+    std::size_t faults = 0;
+    std::vector<std::string> kinds;
+    for (const Step& step : trace_.steps) {
+      edits += step.type == Type::Edit ? 1 : 0;
+      faults += step.faults;
+      const std::string& fault = step.name.fault;
+      if (!fault.empty()) addOnce(kinds, fault == "refused" ? "failed call" : fault);
+      if (!step.name.lagging.empty()) addOnce(kinds, "cache lag");
+    }
+    return fmt::format("{} and {}{}", counted(edits, "edit"), counted(faults, "fault"),
+                       faults == 0 || kinds.empty() ? "" : " (" + printable(joined(kinds, ", ")) + ")");
+  }
+
+  [[nodiscard]] std::vector<std::string> epilogue() const {
+    std::vector<std::string> notes;
+    std::map<std::string, std::size_t> lastStart;
+    for (const auto& [item, pass] : passes_) {
+      if (!pass.began) continue;
+      lastStart[item.first] = std::max(lastStart[item.first], pass.start);
+      const Step& last = trace_.steps[pass.last];
+      if (endsInFailure(last)) {
+        notes.push_back(
+            fmt::format("The last reconcile of {} by {} ends in the {}", item.second, item.first, last.ending));
+      } else if (last.ending == "done") {
+        addUnwatched(item, pass, notes);
+      }
+    }
+    for (const auto& [heard, dropped] : dropped_) {
+      if (dropped.step >= lastStart[heard.first]) notes.push_back(dropped.text + ".");
+    }
+    for (std::string& note : notes) note = shown(note);
+    return notes;
+  }
+
+  /// What the last reconcile read and others changed afterwards, with no event for the controller.
+  void addUnwatched(const Item& item, const Pass& pass, std::vector<std::string>& notes) const {
+    if (!pass.reasons.empty()) return;
+    for (const auto& [key, changedAt] : changedAt_) {
+      const auto heard = heardAt_.find({item.first, key});
+      if (controllerOf(trace_.steps[changedAt]) == item.first) continue;
+      if (heard != heardAt_.end() && heard->second >= changedAt) continue;
+      for (const std::size_t read : pass.reads) {
+        const auto& request = trace_.steps[read].request;
+        if (read > changedAt || !request || !covers(*request, key)) continue;
+        notes.push_back(fmt::format("{} changed at step {}, after {} last read it, and no watch reports that.",
+                                    nameOf(key), changedAt + 1, item.first));
+        break;
+      }
+    }
+  }
+
+  const Trace& trace_;
+  const Secrets& secrets_;
+  std::size_t now_ = 0;
+  std::map<Item, Pass> passes_;
+  std::map<Key, std::size_t> changedAt_;
+  /// Both by controller and object.
+  std::map<std::pair<std::string, Key>, std::size_t> heardAt_;
+  std::map<std::pair<std::string, Key>, Dropped> dropped_;
+};
+
+/// A whole object is too much for a clue; its name says which one is meant.
+Json withObjectsNamed(const Json& value) {
+  const Object object = value;
+  if (!object.kind().empty() && !object.name().empty())
+    return Key{"", object.kind(), object.ns(), object.name()}.text();
+  Json result = value;
+  for (std::size_t index = 0; index < value.items().size(); ++index)
+    result.edit(index) = withObjectsNamed(value[index]);
+  return result;
+}
+
+}  // namespace
+
+Story tell(const Trace& trace, const Secrets& secrets) { return Teller(trace, secrets).tell(); }
+
+std::vector<std::string> tellClues(const Cause& cause, const Secrets& secrets) {
+  std::vector<std::string> lines;
+  for (const cel::Clue& clue : cause.clues) {
+    const std::string expression = shownText(squeezed(clue.expression), secrets);
+    const Json value = withObjectsNamed(clue.value);
+    std::string told = value.isNull() ? "null" : shownValue(value, secrets);
+    if (value.isString() && !clue.value.isString()) told = shownText(value.asString(), secrets);
+    addOnce(lines, clue.error.empty()
+                       ? fmt::format("{}  {}{}", expression, expression.ends_with(" become") ? "" : "is  ", told)
+                       : fmt::format("{}  fails:  {}", expression, shownText(clue.error, secrets)));
+  }
+  return lines;
+}
+
+std::string shownText(std::string_view text, const Secrets& secrets) {
+  return printable(readable(Json(secrets.hide(text))).asString());
+}
+
+std::string nameOf(const Key& key) {
+  return (key.store.empty() || key.store == api::mainStore ? "" : key.store + ":") + key.text();
+}
+
+bool endsInFailure(const Step& step) { return step.ending.starts_with("error") || step.ending.starts_with("panic"); }
+
+}  // namespace settle::report
