@@ -8,6 +8,7 @@
 #include "app/cli/resources.hpp"
 #include "app/cli/scenarios.hpp"
 #include "app/report/text.hpp"
+#include "model/world/simulate.hpp"
 
 namespace settle::cli {
 namespace {
@@ -87,7 +88,14 @@ Exit checkCommand(const Invocation& call) {
 }
 
 Exit simulateCommand(const Invocation& call) {
-  throw InputError({call.arguments.scenario}, "this build has no simulator");
+  const Arguments& arguments = call.arguments;
+  const SimulateOptions options{.seed = arguments.seed,
+                                .runs = arguments.runs,
+                                .shardIndex = arguments.shardIndex,
+                                .shardCount = arguments.shardCount,
+                                .only = arguments.property,
+                                .interrupt = call.console.catchSignals()};
+  return searchAndReport(call, true, [&](const Scenario& scenario) { return simulate(scenario, options); });
 }
 
 }  // namespace settle::cli

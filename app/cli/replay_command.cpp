@@ -187,7 +187,7 @@ report::Outcome outcomeOf(const Replayed& replayed) {
                           .total = {.verdict = verdict, .states = steps + 1, .transitions = steps}};
   if (verdict == Verdict::Unchecked) outcome.total.inconclusive = replayed.conclusion;
   outcome.properties.push_back({.name = script.property,
-                                .verdict = verdict,
+                                .verdict = verdict == Verdict::Violated ? verdict : Verdict::Unchecked,
                                 .where = report::placeOf(one.scenario, script.property),
                                 .caseLabel = replayed.run->secrets.hide(one.label),
                                 .run = replayed.run});

@@ -88,16 +88,9 @@ std::chrono::milliseconds readDuration(const Node& node) {
 }
 
 std::uint64_t readBytes(const Node& node) {
-  std::string text = node.scalar.isInt() ? node.scalar.dump() : node.text();
-  std::erase(text, ' ');
-  if (text.ends_with('B')) text.pop_back();
-  if (text.ends_with('K')) text.back() = 'k';
-  const auto quantity = Quantity::parse(text);
-  const double bytes = quantity ? quantity->approximate() : 0;
-  constexpr double most = 1e18;
-  if (bytes < 1 || bytes > most)
-    node.fail(fmt::format("'memory' must be a size such as 2GiB, but is {}", node.describe()));
-  return static_cast<std::uint64_t>(bytes);
+  const auto bytes = parseByteSize(node.scalar.isInt() ? node.scalar.dump() : node.text());
+  if (!bytes) node.fail(fmt::format("'memory' must be a size such as 2GiB, but is {}", node.describe()));
+  return *bytes;
 }
 
 Limits readLimits(const Node& section) {

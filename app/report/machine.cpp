@@ -15,9 +15,9 @@ using Result = TestCase::Result;
 
 Json textsOf(const std::vector<std::string>& texts) { return Json::arrayOf({texts.begin(), texts.end()}); }
 
-Json judgementJson(const Judgement& judgement, bool simulated) {
+Json judgementJson(const Judgement& judgement) {
   constexpr std::array words{"holds", "violated", "unchecked"};
-  const Verdict verdict = simulated && judgement.verdict == Verdict::Holds ? Verdict::Unchecked : judgement.verdict;
+  const Verdict verdict = judgement.verdict;
   Json json = Json::object({{"name", judgement.name}, {"verdict", words.at(static_cast<std::size_t>(verdict))}});
   if (verdict != Verdict::Violated) return json;
   json.set("cause", summaryOf(judgement));
@@ -85,7 +85,7 @@ Json outcomeJson(const Outcome& outcome) {
                             {"properties", Json::array()}});
   if (!outcome.variant.empty()) json.set("variant", outcome.variant);
   for (const Judgement& judgement : outcome.properties) {
-    json.edit("properties").push(judgementJson(judgement, outcome.simulated));
+    json.edit("properties").push(judgementJson(judgement));
   }
   for (const Location& call : outcome.callsNotReached) json.edit("callsNotReached").push(nearby(call).text());
   if (total.inconclusive.empty()) return json;
@@ -109,7 +109,7 @@ std::vector<TestCase> testCasesOf(const Outcome& outcome) {
       test.result = Result::Failed;
       test.message = summaryOf(judgement);
       test.detail = causeText(std::array{&judgement}, {});
-    } else if (judgement.verdict == Verdict::Unchecked) {
+    } else if (judgement.verdict == Verdict::Unchecked && outcome.total.verdict != Verdict::Holds) {
       test.result = Result::Skipped;
       const std::string& reason = outcome.total.inconclusive;
       test.message = reason.empty() ? "the search stopped at another property's violation" : "inconclusive: " + reason;

@@ -41,7 +41,7 @@ struct Judgement {
 struct Outcome {
   std::string file;
   std::string variant;
-  /// Random runs, in which Holds means only that nothing was found.
+  /// Some runs only: Holds then means that nothing was found, and leaves the properties unchecked.
   bool simulated = false;
   std::size_t cases = 0;
   /// Summed over the cases; about the search, that of the first unfinished case. Its `properties` are empty.

@@ -3,29 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/beast/core/detail/base64.hpp>
 #include <cctype>
 #include <vector>
+
+#include "model/objects/base64.hpp"
 
 namespace settle::report {
 namespace {
 
-namespace base64 = boost::beast::detail::base64;
-
 constexpr std::size_t hiddenAnywhere = 8;
 constexpr std::size_t hiddenAsWord = 4;
-
-std::string encode(std::string_view plain) {
-  std::string encoded(base64::encoded_size(plain.size()), '\0');
-  encoded.resize(base64::encode(encoded.data(), plain.data(), plain.size()));
-  return encoded;
-}
-
-std::string decode(std::string_view encoded) {
-  std::string plain(encoded.size(), '\0');
-  plain.resize(base64::decode(plain.data(), encoded.data(), encoded.size()).first);
-  return plain;
-}
 
 /// Hiding every "1" or "a" in a report would leave nothing to read, so the shorter a value, the more it must stand out.
 bool standsOut(std::string_view text, std::size_t offset, std::size_t length) {
@@ -97,9 +84,9 @@ void Secrets::learnField(std::string_view field, const Json& values) {
   // A scenario's expression is no value. What it yields is learnt from the run.
   if (text.starts_with("${") && text.ends_with('}')) return;
   if (field == "data") {
-    add(decode(text), text);
+    add(decodeBase64(text).value_or(""), text);
   } else {
-    add(text, encode(text));
+    add(text, encodeBase64(text));
   }
 }
 
@@ -165,7 +152,7 @@ Json Secrets::hideIn(const Json& value) const {
 Json Secrets::substitute(const Json& value) const {
   const Replace madeUp = [](const Spelling& spelling) {
     const std::string plain = fmt::format("redacted-{:03}", spelling.number);
-    return spelling.base64 ? encode(plain) : plain;
+    return spelling.base64 ? encodeBase64(plain) : plain;
   };
   return empty() ? value : rewrite(value, madeUp, false);
 }

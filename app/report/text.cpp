@@ -220,10 +220,11 @@ std::string verdictsText(const Outcome& outcome, const Style& style) {
   };
   const bool finished = outcome.total.inconclusive.empty();
   add("violated", namesWith(outcome, Verdict::Violated));
-  add(outcome.simulated ? "not seen" : "holds", namesWith(outcome, Verdict::Holds));
+  add("holds", namesWith(outcome, Verdict::Holds));
   const std::string unchecked = namesWith(outcome, Verdict::Unchecked);
   const bool stoppedEarly = finished && !outcome.simulated && outcome.total.verdict == Verdict::Violated;
-  add("unchecked", unchecked + (stoppedEarly && !unchecked.empty() ? " (--all judges them too)" : ""));
+  add(outcome.simulated ? "unproven" : "unchecked",
+      unchecked + (stoppedEarly && !unchecked.empty() ? " (--all judges them too)" : ""));
   add("assuming", assumptionsText(outcome.total.assumptions));
   if (!outcome.callsNotReached.empty()) add("not run", notReachedText(outcome));
   for (const Judgement& judgement : outcome.properties) add("trace", printable(judgement.traceFile));
