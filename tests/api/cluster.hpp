@@ -83,4 +83,17 @@ class TestCluster : public Storage {
   bool tracksFields(const std::string& /*kind*/, bool /*applying*/) override { return tracking; }
 };
 
+/// "201", or for a failure also the reason and the first field that it names: "422 Invalid spec.replicas".
+inline std::string outcome(const Response& response) {
+  std::string text = std::to_string(response.code);
+  for (const char* path : {"reason", "details.causes.0.field"}) {
+    if (!response.ok() && !response.body.at(path).isNull()) text += " " + response.body.at(path).asString();
+  }
+  return text;
+}
+
+inline constexpr const char* plainPod = R"({"spec": {"containers": [{"name": "app", "image": "app:1"}]}})";
+inline constexpr const char* plainWorkload = R"({"spec": {"selector": {"matchLabels": {"a": "b"}}, "template": {
+    "metadata": {"labels": {"a": "b"}}, "spec": {"containers": [{"name": "app", "image": "app:1"}]}}}})";
+
 }  // namespace settle::api
