@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "model/objects/suggest.hpp"
-
 namespace settle::load {
 namespace {
 

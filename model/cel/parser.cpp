@@ -18,7 +18,6 @@ namespace settle::cel {
 namespace {
 
 constexpr std::size_t sizeLimit = 100'000;
-constexpr int nestingLimit = 250;
 
 /// Makes nodes of the pieces of the source that the grammar hands it.
 class Builder {

@@ -77,6 +77,35 @@ bool contains(const std::vector<std::string>& names, std::string_view name) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
 
+/// CEL's optimisers write variables as cel.index(0) and cel.iterVar(0, 1). Such a call becomes a name with that text.
+void nameNumberedVariable(Node& node) {
+  if (node.op != Op::Call || !node.method || (node.name != "index" && node.name != "iterVar")) return;
+  if (dottedName(node.children.front()) != "cel") return;
+  std::string numbers;
+  for (const Node& number : std::span(node.children).subspan(1)) {
+    if (!number.constant.is(Type::Int)) return;
+    numbers += fmt::format("{}{}", numbers.empty() ? "" : ", ", number.constant.integer());
+  }
+  node.op = Op::Name;
+  node.name = fmt::format("{}({})", node.name, numbers);
+  node.children.clear();
+}
+
+/// cel.block([a, b], body) binds cel.index(0) to a and cel.index(1) to b, so it becomes a nest of cel.bind.
+void unfoldBlock(Node& node) {
+  std::vector<Node> values = std::move(node.children[0].children);
+  Node body = std::move(node.children[1]);
+  for (; !values.empty(); values.pop_back()) {
+    Node binding{.op = Op::Call, .whole = node.whole, .mark = node.mark, .name = "cel.bind"};
+    binding.children.push_back({.op = Op::Name, .name = fmt::format("index({})", values.size() - 1)});
+    binding.children.push_back(std::move(values.back()));
+    binding.children.push_back(std::move(body));
+    body = std::move(binding);
+  }
+  body.omittable = node.omittable;
+  node = std::move(body);
+}
+
 /// One way to call a function, for error messages.
 struct Usage {
   std::string name;
@@ -91,6 +120,7 @@ class Resolver {
   [[nodiscard]] std::size_t localCount() const { return localCount_; }
 
   void resolve(Node& node) {
+    nameNumberedVariable(node);
     if (node.op == Op::Call) return resolveCall(node);
     if (resolveName(node)) return;
     if (node.op == Op::Select) node.unescaped = unescape(node.name);
@@ -193,6 +223,12 @@ class Resolver {
     } else if (node.name == "cel.bind" && node.children.size() == 3) {
       std::swap(node.children[0], node.children[1]);
       expand(node, Op::Bind, 1);
+    } else if (node.name == "cel.block" && node.children.size() == 2 && node.children[0].op == Op::List) {
+      blockValues_ += node.children[0].children.size();
+      if (blockValues_ > nestingLimit)
+        throw node.mark.error(fmt::format("blocks bind at most {} values", nestingLimit));
+      unfoldBlock(node);
+      resolve(node);
     } else if (node.name == "has" && node.children.size() == 1) {
       Node field = std::move(node.children.front());
       if (field.op != Op::Select || field.optional) {
@@ -213,7 +249,8 @@ class Resolver {
   void expand(Node& node, Op op, std::size_t variables) {
     node.op = op;
     for (std::size_t i = 0; i < variables; ++i) {
-      const Node& variable = node.children[1];
+      Node& variable = node.children[1];
+      nameNumberedVariable(variable);
       if (variable.op != Op::Name || variable.name.starts_with('.')) {
         throw variable.whole.error(fmt::format("{}() needs the name of a new variable here", node.name));
       }
@@ -306,6 +343,7 @@ class Resolver {
   std::size_t localCount_ = 0;
   std::vector<Usage> usages_;
   std::size_t refusals_ = 0;
+  std::size_t blockValues_ = 0;
   bool folding_ = true;
   std::size_t folded_ = 0;
 };

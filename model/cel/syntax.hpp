@@ -11,6 +11,8 @@
 
 namespace settle::cel {
 
+inline constexpr int nestingLimit = 250;
+
 enum class Op : std::uint8_t {
   // What the parser makes. Operators other than these are calls, named by their symbols.
   Constant,

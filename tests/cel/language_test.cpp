@@ -81,6 +81,7 @@ TEST_CASE("macros") {
       {"['a', 'b'].transformMapEntry(i, s, {s: i})", R"({"a":0,"b":1})"},
       {"['ccc', 'a', 'bb'].sortBy(s, size(s))", R"(["a","bb","ccc"])"},
       {"[{'abs': 1}].map(math, math.abs + math.abs(-2))", "[3]"},
+      {"cel.block([2, cel.index(0) + 1], [4].map(cel.iterVar(0, 0), cel.iterVar(0, 0) * cel.index(1)))", "[12]"},
       {"[1].map(int, int + 1)", "[2]"},
       {"[has({'a': null}.a), has({}.a)]", "[true,false]"},
       {"1.all(n, true)", "error: no such overload: int.all(...)"},
