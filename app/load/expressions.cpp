@@ -156,9 +156,8 @@ Template compileText(const Node& scalar, const std::vector<std::string>& variabl
 std::size_t startOfText(const Place& place) {
   static const RE2 lead(R"((?:[&!]\S*\s+)*(?:[|>][^\n]*\n|["'])?\s*)");
   const std::string& file = place.source->text;
-  const std::size_t start = std::min(place.source->startOf(place.line) + place.column - 1, file.size());
   re2::StringPiece rest(file);
-  rest.remove_prefix(start);
+  rest.remove_prefix(place.offset());
   RE2::Consume(&rest, lead);
   return file.size() - rest.size();
 }

@@ -9,10 +9,11 @@
 
 namespace settle::load {
 
-std::size_t Source::startOf(int line) const {
+std::size_t Place::offset() const {
+  const std::string& text = source->text;
   std::size_t start = 0;
-  for (; line > 1 && start < text.size(); --line) start = std::min(text.find('\n', start), text.size() - 1) + 1;
-  return start;
+  for (int i = 1; i < line && start < text.size(); ++i) start = std::min(text.find('\n', start), text.size() - 1) + 1;
+  return std::min(start + std::max(column - 1, 0), text.size());
 }
 
 Node Node::of(const Json& value, const Place& place) {

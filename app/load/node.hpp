@@ -15,9 +15,6 @@ namespace settle::load {
 struct Source {
   std::string name;
   std::string text;
-
-  /// The offset in `text` at which a line starts.
-  [[nodiscard]] std::size_t startOf(int line) const;
 };
 
 struct Place {
@@ -26,6 +23,8 @@ struct Place {
   int column = 0;
 
   [[nodiscard]] Location location() const { return {source ? source->name : "", line, column}; }
+  /// In the source's text.
+  [[nodiscard]] std::size_t offset() const;
 };
 
 /// JSON that keeps the order of its keys, and knows where each part was written.

@@ -76,7 +76,14 @@ class TreeBuilder final : public YAML::EventHandler {
  public:
   explicit TreeBuilder(std::shared_ptr<const Source> source) : source_(std::move(source)) {}
 
-  std::vector<Node> takeDocuments() { return std::move(documents_); }
+  std::vector<Node> takeDocuments() {
+    // yaml-cpp lets a quote that is never closed swallow the rest of the file.
+    static const RE2 unclosed(R"((?s)(?:[&!]\S*\s+)*(?:"(?:\\.|[^"\\])*|'(?:[^']|'')*))");
+    if (RE2::FullMatch(source_->text.substr(placeOf(lastScalar_).offset()), unclosed)) {
+      fail(lastScalar_, "not valid YAML: this quote is never closed");
+    }
+    return std::move(documents_);
+  }
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // On a stray comma, yaml-cpp reports empty documents for ever.
@@ -101,6 +108,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
     const Size before = count(mark, {1, text.size()});
+    lastScalar_ = mark;
     Node node{.place = placeOf(mark), .keyIsPlain = tag == "?"};
     node.scalar = expectsKey() ? Json(text) : valueOf(mark, tag, text);
     if (!node.scalar.isString()) node.spelling = text;
@@ -210,6 +218,7 @@ class TreeBuilder final : public YAML::EventHandler {
   std::vector<Node> documents_;
   Size total_;
   int lastStart_ = -1;
+  YAML::Mark lastScalar_;
 };
 
 void checkSize(std::string_view text, const std::string& file) {
@@ -241,6 +250,8 @@ std::string explain(const YAML::Exception& error, std::string_view line) {
 
 std::vector<Node> parseDocuments(std::string_view text, const std::string& file) {
   checkSize(text, file);
+  // yaml-cpp's columns start after a byte-order mark.
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   const auto source = std::make_shared<const Source>(Source{file, std::string(text)});
   std::istringstream input(source->text);
   TreeBuilder builder(source);
@@ -258,7 +269,7 @@ std::vector<Node> parseDocuments(std::string_view text, const std::string& file)
         throw InputError(place.location(), explain(error, ""));
       }
     }
-    const std::string_view rest = text.substr(source->startOf(place.line));
+    const std::string_view rest = text.substr(Place{source, place.line, 1}.offset());
     throw InputError(place.location(), explain(error, rest.substr(0, rest.find('\n'))));
   }
   return builder.takeDocuments();
