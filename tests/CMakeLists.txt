@@ -22,7 +22,7 @@ settle_tests(cel settle_cel)
 
 settle_tests(api settle_api)
 
-settle_tests(kubernetes settle_kubernetes)
+settle_tests(kubernetes settle_load)
 
 settle_tests(world settle_load settle_controllers)
 

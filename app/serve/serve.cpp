@@ -104,7 +104,7 @@ void serve(const Scenario& scenario, const ServeOptions& options, std::ostream& 
   const auto send = [&](const api::Request& request) { return stores.send(request); };
   createInitialObjects({.stores = scenario.stores, .objects = furnishings(scenario, options)}, send);
   createInitialObjects(scenario, send);
-  const live::Log logLine = [&](const std::string& line) { log << printable(line) << '\n' << std::flush; };
+  const live::Log logLine = [&](const std::string& line) { log << report::printable(line) << '\n' << std::flush; };
   const Runners runners = runnersOf(stores, scenario, options, logLine);
   const live::HttpServer server(options.port,
                                 [&](const live::HttpRequest& http) { return live::answer(stores, http); });

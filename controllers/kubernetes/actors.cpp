@@ -56,11 +56,12 @@ std::vector<std::string> detailNames() {
 }
 
 std::vector<Actor> actors(const std::string& store, const Settings& settings) {
-  const auto shared = std::make_shared<const Settings>(settings);
+  const auto shared = std::make_shared<Settings>(settings);
+  shared->fullDetail = settings.fullDetail || settings.live;
   std::vector<Actor> result;
   for (const BuiltIn& builtIn : builtIns) {
     if (settings.disabled.contains(builtIn.name)) continue;
-    if (builtIn.detail != nullptr && !settings.fullDetail && !settings.details.contains(builtIn.detail)) continue;
+    if (builtIn.detail != nullptr && !shared->fullDetail && !settings.details.contains(builtIn.detail)) continue;
     auto plan = [builtIn, store, shared](api::View& view) {
       Cluster cluster(view, store, *shared, builtIn.fieldManager);
       builtIn.plan(cluster);

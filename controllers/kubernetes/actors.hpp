@@ -26,7 +26,7 @@ struct Settings {
   std::set<std::string> details;
   /// The cluster has Nodes, so the loss of the last one does not bring in the imaginary node.
   bool hasNodes = false;
-  /// For a run against the clock: actors make their own choices, batch their work, and wait out delays.
+  /// For a run against the clock: in full detail, actors make their own choices, batch their work, and wait out delays.
   bool live = false;
 };
 

@@ -289,7 +289,7 @@ class SetSync {
       }
       Work& work = cluster_.create("create the claim", claim);
       // The controller does not watch claims. It is the scheduler's complaint about the pod that wakes it.
-      if (pending && !cluster_.runs("scheduler")) work.wokenBy = {cluster_.keyOf(set_), cluster_.keyOf(pod)};
+      if (pending) work.wokenBy = {cluster_.keyOf(set_), cluster_.keyOf(pod)};
       step = std::max(step, Step::Writes);
     }
     return step;
