@@ -33,9 +33,9 @@ Presenter::Presenter(const Target& target, const HttpRequest& http)
 
 Json Presenter::one(const Object& object) const {
   if (form_ == Form::Table) {
-    return table(std::span<const Json, 1>(&object, 1), Json::object({{"resourceVersion", object.resourceVersion()}}));
+    return table(Json::array({object}).items(), Json::object({{"resourceVersion", object.resourceVersion()}}));
   }
-  return form_ == Form::Metadata ? metadataOf(object) : object;
+  return form_ == Form::Metadata ? metadataOf(object) : Json(object);
 }
 
 Json Presenter::list(Json list) const {

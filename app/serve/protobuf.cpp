@@ -5,12 +5,11 @@
 
 #include <fmt/core.h>
 
-#include <boost/archive/iterators/base64_from_binary.hpp>
-#include <boost/archive/iterators/transform_width.hpp>
 #include <map>
 #include <sstream>
 
 #include "app/serve/rest.hpp"
+#include "model/objects/base64.hpp"
 
 namespace settle::live {
 namespace {
@@ -105,13 +104,6 @@ std::uint64_t takeVarint(std::string_view& bytes) {
   throw badRequest("the protobuf body has a number that is too long");
 }
 
-std::string base64(std::string_view bytes) {
-  namespace iterators = boost::archive::iterators;
-  using Encoder = iterators::base64_from_binary<iterators::transform_width<const char*, 6, 8>>;
-  std::string text(Encoder(bytes.data()), Encoder(bytes.data() + bytes.size()));
-  return text.append((3 - (bytes.size() % 3)) % 3, '=');
-}
-
 /// Its name and its type.
 std::pair<std::string, std::string> fieldOf(std::string_view message, std::uint64_t wanted) {
   std::istringstream fields{std::string(messages().at(message))};
@@ -136,7 +128,7 @@ Json decode(std::string_view message, std::string_view bytes) {
     if (type == "int" || type == "bool") {
       value = type == "int" ? Json(number) : Json(number != 0);
     } else if (type == "string" || type == "bytes") {
-      value = type == "string" ? std::string(content) : base64(content);
+      value = type == "string" ? std::string(content) : encodeBase64(content);
     } else if (type != "-") {
       value = decode(type, content);
     }

@@ -57,9 +57,10 @@ bool report(Cluster& cluster, const Object& ns, const Remains& remains) {
                   "Some content in the namespace has finalizers remaining: " + listed(remains.finalizers, "in")};
   }
   Json conditions = ns.at("status.conditions");
-  for (const Condition& condition : {Condition{"NamespaceDeletionDiscoveryFailure", "False", "ResourcesDiscovered"},
-                                     Condition{"NamespaceDeletionGroupVersionParsingFailure", "False", "ParsedGroupVersions"},
-                                     Condition{"NamespaceDeletionContentFailure", "False", "ContentDeleted"}, content, finalizers}) {
+  for (const Condition& condition :
+       {Condition{"NamespaceDeletionDiscoveryFailure", "False", "ResourcesDiscovered"},
+        Condition{"NamespaceDeletionGroupVersionParsingFailure", "False", "ParsedGroupVersions"},
+        Condition{"NamespaceDeletionContentFailure", "False", "ContentDeleted"}, content, finalizers}) {
     cluster.setCondition(ns, conditions, condition);
   }
   return cluster.writeStatus("say what remains", ns, Json::object({{"conditions", conditions}}));
