@@ -12,7 +12,7 @@
 
 #include "model/api/schema.hpp"
 #include "model/objects/base64.hpp"
-#include "model/objects/time.hpp"
+#include "model/objects/formats.hpp"
 
 namespace settle::api {
 namespace {
@@ -42,15 +42,11 @@ constexpr std::string_view email = R"([^@\s]+@[^@\s]+|[^@<]*<[^@\s]+@[^@\s]+>)";
 constexpr std::string_view uri = R"(\*|/[^\x00-\x1f]*|[a-zA-Z][a-zA-Z0-9+.-]*:[^\x00-\x1f]*)";
 constexpr std::string_view hexColor = "(?i)#?([0-9a-f]{3}){1,2}";
 constexpr std::string_view objectId = "(?i)[0-9a-f]{24}";
-// Besides Go's durations, Kubernetes takes "3 days" and the like.
-constexpr std::string_view spokenDuration =
-    R"((?i).*\d\s*(ns|us|µs|ms|s|m|h|hr|d|w|wk|(nano|micro|milli|sec|min|hour|day|week)[a-z]*)([^a-z].*)?)";
 
 constexpr std::array<std::pair<std::string_view, NameRule>, 19> formats{{
-    {"datetime", [](std::string_view text) { return unless(parseTimestamp(text).has_value()); }},
-    {"date",
-     [](std::string_view text) { return unless(parseTimestamp(std::string(text) + "T00:00:00Z").has_value()); }},
-    {"duration", [](std::string_view text) { return parseDuration(text) ? "" : patternFault<spokenDuration>(text); }},
+    {"datetime", [](std::string_view text) { return unless(parseSchemaDateTime(text).has_value()); }},
+    {"date", [](std::string_view text) { return unless(parseSchemaDate(text).has_value()); }},
+    {"duration", [](std::string_view text) { return unless(parseSchemaDuration(text).has_value()); }},
     {"byte", [](std::string_view text) { return unless(decodeBase64(text).has_value()); }},
     {"hostname", [](std::string_view text) { return dnsSubdomainFault(lowerCase(std::string(text))); }},
     {"ipv4", ipv4Fault},
