@@ -160,6 +160,17 @@ Doc Caches::read(Draft& draft, const Replica& replica, Doc request) {
   return answer(draft, replica, request);
 }
 
+bool Caches::isSettled(Draft& draft, const Replica& replica, Doc request) {
+  const Stores::Prepared& prepared = stores_[request];
+  const Layout::CollectionInfo& info = context_.layout[prepared.collection];
+  if (prepared.request.verb != api::Verb::Get || !info.store->catalog.isCluster()) return false;
+  if (context_.scenario.faults.staleRelists.limit != 0U) return false;
+  const bool appears = context_.details.relyOn(Detail::Appears, prepared.key);
+  const bool changes = context_.details.relyOn(Detail::Changes, prepared.key);
+  if (changes || draft.pick(cacheOf(replica, prepared.collection), prepared.key)) return false;
+  return !appears || draft.pick(info.part, prepared.key);
+}
+
 void Caches::tellStaleReads(Draft& draft, const Replica& replica, const Stores::Prepared& prepared) {
   const Pool& pool = context_.pool;
   const Layout::CollectionInfo& info = context_.layout[prepared.collection];

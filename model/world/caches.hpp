@@ -26,6 +26,9 @@ class Caches {
 
   /// Answers a get or a list, starting the kind's informer if this is its first use.
   Doc read(Draft& draft, const Replica& replica, Doc request);
+  /// Whether nothing that can happen from here on changes the answer to this read, so that it does not matter when it
+  /// is made.
+  bool isSettled(Draft& draft, const Replica& replica, Doc request);
   /// After a write: each cache gets the event, or begins to lag, or lags on.
   void propagate(Draft& draft, const std::vector<Change>& changes);
   /// The rule that ends a lag.

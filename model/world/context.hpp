@@ -31,6 +31,10 @@ class Details {
     TimerStarts,
     /// Of a process and a collection: that the process caches it, for lagging API servers.
     CachedKinds,
+    /// Of an object: that a run creates it. Until then, a read that misses it needs no step of its own.
+    Appears,
+    /// Of an object: that a run changes or removes it. Until then, nor does a read that finds it.
+    Changes,
   };
 
   template <class... Id>
@@ -43,7 +47,20 @@ class Details {
     if (kept_.insert({indexOf(detail), indexOf(about)...}).second) throw Refined{};
   }
 
+  /// The same as keeps(), but a later note() of this detail starts the run over.
+  bool relyOn(Detail detail, KeyId about) {
+    if (keeps(detail, about)) return true;
+    reliedOn_.insert(ids(detail, about));
+    return false;
+  }
+
+  void note(Detail detail, KeyId about) {
+    if (kept_.insert({indexOf(detail), indexOf(about)}).second && reliedOn_.contains(ids(detail, about)))
+      throw Refined{};
+  }
+
  private:
+  std::set<Ids<2>> reliedOn_;
   std::set<Ids<4>> kept_;
 };
 using Detail = Details::Detail;

@@ -59,9 +59,11 @@ void Histories::forget() {
 }
 
 const Histories::Node& Histories::grow(const Instance& instance, const Node* parent, KeyId key, Doc answer,
-                                       bool folded) {
+                                       const Node* foldOf) {
   Pool& pool = context_.pool;
-  return *children_.get(ids(instance.controllerId, parent != nullptr ? parent->id + 1 : 0, key, answer, folded), [&] {
+  const bool folded = foldOf != nullptr;
+  const std::uint32_t way = folded ? 1 + (context_.reduce ? 0 : foldOf->id) : 0;
+  return *children_.get(ids(instance.controllerId, parent != nullptr ? parent->id + 1 : 0, key, answer, way), [&] {
     Node node{.parent = parent, .key = key};
     if (parent != nullptr) {
       node.depth = parent->depth + 1;
@@ -94,7 +96,7 @@ const Histories::Node& Histories::grow(const Instance& instance, const Node* par
 
 const Histories::Arrival& Histories::arrive(const Instance& instance, const Node* parent, KeyId key, Doc answer) {
   return arrivals_.get(ids(instance.controllerId, parent != nullptr ? parent->id + 1 : 0, key, answer), [&] {
-    Arrival arrival{&grow(instance, parent, key, answer, false)};
+    Arrival arrival{&grow(instance, parent, key, answer, nullptr)};
     for (;;) {
       const Next& next = arrival.node->next;
       arrival.log.insert(arrival.log.end(), next.log.begin(), next.log.end());
@@ -102,7 +104,7 @@ const Histories::Arrival& Histories::arrive(const Instance& instance, const Node
       if (fold == nullptr) return arrival;
       const Node* start = arrival.node;
       for (std::size_t calls = 0; calls < fold->calls; ++calls) start = start->parent;
-      arrival.node = &grow(instance, start, key, answerOf(context_.pool, {.body = fold->value}), true);
+      arrival.node = &grow(instance, start, key, answerOf(context_.pool, {.body = fold->value}), arrival.node);
     }
   });
 }

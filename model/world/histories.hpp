@@ -62,7 +62,8 @@ class Histories {
     std::vector<std::string> log;
   };
 
-  const Node& grow(const Instance& instance, const Node* parent, KeyId key, Doc answer, bool folded);
+  /// `foldOf` is the node whose last calls the answer stands for, if it is a fold.
+  const Node& grow(const Instance& instance, const Node* parent, KeyId key, Doc answer, const Node* foldOf);
   const Arrival& arrive(const Instance& instance, const Node* parent, KeyId key, Doc answer);
   Position positionAt(const Arrival& arrival, Table local);
   const Node& nodeOf(const Table& local) const;

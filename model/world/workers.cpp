@@ -218,9 +218,18 @@ Doc Workers::callLocally(Draft& draft, const Instance& instance, const Outgoing&
   return answerOf(pool, {.body = answer});
 }
 
+/// A call that no other step can affect, or be affected by, needs no step of its own.
+std::optional<Doc> Workers::answerAtOnce(Draft& draft, const Instance& instance, Value& local) {
+  const Outgoing& outgoing = histories_.outgoing(instance, local);
+  if (isMemoryCall(outgoing.call())) {
+    const bool shared = instance.replica->stateful || instance.reconciles.size() > 1;
+    return shared ? std::nullopt : std::optional(callLocally(draft, instance, outgoing, local));
+  }
+  if (!caches_.isSettled(draft, *instance.replica, requestOf(instance, outgoing))) return std::nullopt;
+  return caches_.read(draft, *instance.replica, requestOf(instance, outgoing));
+}
+
 void Workers::moveTo(Draft& draft, const Instance& instance, Part reconcile, Histories::Position position) {
-  // Memory that nothing else can touch needs no step of its own.
-  const bool privateMemory = !instance.replica->stateful && instance.reconciles.size() == 1;
   for (;;) {
     if (draft.story != nullptr) {
       auto& log = draft.story->step.log;
@@ -229,10 +238,12 @@ void Workers::moveTo(Draft& draft, const Instance& instance, Part reconcile, His
     draft.set(reconcile, position.local);
     const Call* call = std::get_if<Call>(&position.node->next.what);
     if (call == nullptr) break;
+    const bool mayBeFree = isMemoryCall(*call) || (context_.reduce && call->type == Call::Type::CachedRead);
     // Two sets of new stand-ins in one step would collide.
-    if (!privateMemory || !isMemoryCall(*call) || !draft.minted.empty()) return;
-    const Doc answer = callLocally(draft, instance, histories_.outgoing(instance, position.local), position.local);
-    position = histories_.advance(instance, position.local, answer);
+    const auto answer =
+        mayBeFree && draft.minted.empty() ? answerAtOnce(draft, instance, position.local) : std::nullopt;
+    if (!answer) return;
+    position = histories_.advance(instance, position.local, *answer);
   }
   finish(draft, instance, position.node->key, std::get<Finish>(position.node->next.what));
 }

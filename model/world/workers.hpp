@@ -34,6 +34,7 @@ class Workers {
   Doc requestOf(const Instance& instance, const Histories::Outgoing& outgoing);
   Doc callServer(Draft& draft, const Instance& instance, const Histories::Outgoing& outgoing, Value& local);
   Doc callLocally(Draft& draft, const Instance& instance, const Histories::Outgoing& outgoing, Value& local);
+  std::optional<Doc> answerAtOnce(Draft& draft, const Instance& instance, Value& local);
   void moveTo(Draft& draft, const Instance& instance, Part reconcile, Histories::Position position);
   void finish(Draft& draft, const Instance& instance, KeyId key, const Finish& ending);
 
