@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "checker/memo.hpp"
+#include "checker/monitor.hpp"
+#include "checker/pages.hpp"
+#include "checker/visited.hpp"
+
+namespace settle::checker {
+
+/// A position in a batch, with the step, the list of subjects or the tree node that was found for the state there.
+class Item {
+ public:
+  Item() = default;
+  Item(std::uint32_t from, std::uint32_t what) : pair_(pairOf(what, from)) {}
+  [[nodiscard]] std::uint32_t from() const { return lowOf(pair_); }
+  [[nodiscard]] std::uint32_t what() const { return highOf(pair_) & ~Memo::kLeaf; }
+
+ private:
+  std::uint64_t pair_ = 0;
+};
+
+/// One thread's means to ask the memo about many states at once. Each tree is walked for all of them together, a
+/// level at a time, so that the loops are short, free of unpredictable branches, and keep one tree in the cache.
+class Batch {
+ public:
+  static constexpr std::size_t kSize = 512;
+
+  Batch(Memo& memo, Monitor& monitor);
+
+  /// At most kSize states.
+  void load(const Visited& visited, Index first, std::size_t count);
+  void load(const Visited& visited, std::span<const Index> states);
+
+  /// The steps of all the states, in no particular order. Valid until the next question.
+  std::span<const Item> fire();
+  /// The lists of subjects, for the states that have any. Valid until the next question.
+  std::span<const Item> observe(Observer observer);
+
+  /// The items for which `keep(step)` is true. Valid until the next selection.
+  template <class Keep>
+  std::span<const Item> select(std::span<const Item> items, Keep keep) {
+    Item* kept = roomIn(selected_, items.size());
+    const Step* steps = memo_.steps();
+    std::size_t count = 0;
+    for (const Item item : items) {
+      kept[count] = item;
+      count += static_cast<std::size_t>(keep(steps[item.what()]));
+    }
+    return {kept, count};
+  }
+
+  /// Makes the states that these steps lead to, and begins to look them up.
+  Lookup& glanceAtSuccessors(const Visited& visited, std::span<const Item> items);
+  /// The states that these steps lead to, or kNoState for those that are not visited.
+  std::span<const Index> findSuccessors(const Visited& visited, std::span<const Item> items);
+
+ private:
+  struct Miss {
+    Memo::Question question;
+    std::uint32_t from;
+  };
+
+  void prepare(std::size_t count, std::size_t words);
+  const Code* column(std::uint32_t slot) {
+    return slot < columns_.size() && columns_[slot] != nullptr ? columns_[slot] : unpack(slot);
+  }
+  const Code* unpack(std::uint32_t slot);
+  void walk(Memo::Question question, Marks waitsFor);
+  template <class Descend>
+  std::size_t advance(Memo::Question question, std::size_t count, const Descend& descend);
+  void resolveMisses();
+  void addSiblings(std::size_t first);
+  std::uint32_t missedWrite(Tables::Id view, Code code);
+
+  Memo& memo_;
+  Monitor& monitor_;
+  std::size_t size_ = 0;
+  std::size_t words_ = 0;
+  Counted<Word> keys_;
+  /// The keys again, in one column for each half of a word.
+  Counted<std::uint32_t> halves_;
+  /// A column of zeros, then one for each slot.
+  Counted<Code> codes_;
+  /// The slots that have been unpacked so far.
+  Counted<const Code*> columns_;
+  /// For each state, the marks that keep waiting rules from firing.
+  Counted<Marks> offered_;
+  Counted<Item> walking_;
+  Counted<Miss> misses_;
+  Counted<Item> found_;
+  std::size_t foundCount_ = 0;
+  Counted<Item> selected_;
+  Counted<Word> successors_;
+  Lookup lookup_;
+};
+
+}  // namespace settle::checker

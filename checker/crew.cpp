@@ -1,0 +1,55 @@
+#include "checker/crew.hpp"
+
+#include <utility>
+
+namespace settle::checker {
+
+Crew::~Crew() {
+  {
+    const std::scoped_lock lock(mutex_);
+    task_ = nullptr;
+    ++round_;
+  }
+  changed_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+void Crew::run(const Task& task) {
+  while (threads_.size() + 1 < size_) threads_.emplace_back(&Crew::serve, this, threads_.size() + 1);
+  {
+    const std::scoped_lock lock(mutex_);
+    task_ = &task;
+    busy_ = size_;
+    ++round_;
+  }
+  changed_.notify_all();
+  perform(0);
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return busy_ == 0; });
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void Crew::serve(unsigned member) {
+  for (std::uint64_t done = 0;; ++done) {
+    {
+      std::unique_lock lock(mutex_);
+      changed_.wait(lock, [&] { return round_ != done; });
+      if (task_ == nullptr) return;
+    }
+    perform(member);
+  }
+}
+
+void Crew::perform(unsigned member) {
+  std::exception_ptr failure;
+  try {
+    (*task_)(member);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  const std::scoped_lock lock(mutex_);
+  if (failure) failure_ = std::move(failure);
+  if (--busy_ == 0) changed_.notify_all();
+}
+
+}  // namespace settle::checker

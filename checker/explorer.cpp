@@ -1,0 +1,236 @@
+#include "checker/explorer.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "checker/cycles.hpp"
+
+namespace settle::checker {
+namespace {
+
+/// Within a stage, cycles are looked for at this many states, and then whenever the graph has grown by this factor.
+constexpr std::uint64_t kFirstCycleSearch = 4096;
+constexpr std::uint64_t kCycleSearchGrowth = 4;
+
+/// The lock is held for microseconds, less than it takes to sleep and wake.
+std::unique_lock<std::mutex> lockEagerly(std::mutex& mutex) {
+  constexpr int kAttempts = 4096;
+  for (int attempt = 0; attempt < kAttempts; ++attempt) {
+    if (mutex.try_lock()) return {mutex, std::adopt_lock};
+  }
+  return std::unique_lock(mutex);
+}
+
+bool isCycleGoal(const Goal& goal) { return std::holds_alternative<CycleGoal>(goal.what); }
+
+}  // namespace
+
+Explorer::Explorer(Memo& memo, Monitor& monitor, std::span<const Goal> goals, const Options& options)
+    : space_(memo, monitor, options, std::ranges::any_of(goals, isCycleGoal)),
+      goals_(goals),
+      nextCycleSearch_(kFirstCycleSearch) {
+  result_.witnesses.resize(goals.size());
+  for (std::size_t goal = 0; goal < goals.size(); ++goal) sightings_.push_back({Counted<Index>(&monitor)});
+}
+
+/// The goal, if it is of this kind and not found yet.
+template <class Kind>
+const Kind* Explorer::open(std::size_t goal) const {
+  return result_.witnesses[goal] ? nullptr : std::get_if<Kind>(&goals_[goal].what);
+}
+
+bool Explorer::hasFound() const {
+  bool all = !goals_.empty();
+  for (std::size_t goal = 0; goal < goals_.size(); ++goal) {
+    if (result_.witnesses[goal] && goals_[goal].stops) return true;
+    all = all && result_.witnesses[goal];
+  }
+  return all;
+}
+
+Exploration Explorer::run(unsigned lastStage) && {
+  Report& report = result_.report;
+  try {
+    while (exploreStage() && stage_ < lastStage) ++stage_;
+  } catch (const Stop& stop) {
+    report.ending = stop.ending;
+    if (stop.ending == Ending::StateLimit || stop.ending == Ending::MemoryLimit) salvage();
+  }
+  if (hasFound()) report.ending = Ending::Found;
+  report.states = space_.visited().size();
+  return std::move(result_);
+}
+
+/// Judges what there is, after a limit that leaves time for it.
+void Explorer::salvage() {
+  const PhaseScope judging(space_.monitor(), Monitor::Phase::Judging);
+  try {
+    closeLevel();
+    if (!inCycleSearch_) judgeCycles();
+  } catch (const Stop& stop) {
+    if (stop.ending == Ending::Interrupted) result_.report.ending = stop.ending;
+  }
+}
+
+/// The levels of earlier stages that may have steps into this one, deepest first.
+std::vector<std::size_t> Explorer::seedsOfStage() {
+  const auto& levels = space_.levels();
+  std::vector<std::size_t> seeds;
+  for (std::size_t level = 0; level < levels.size(); ++level) {
+    if (levels[level].stage < stage_ && levels[level].stage + levels[level].mostFaults >= stage_)
+      seeds.push_back(level);
+  }
+  std::ranges::stable_sort(seeds, std::greater{}, [&](std::size_t level) { return levels[level].depth; });
+  return seeds;
+}
+
+/// Returns whether the search goes on.
+bool Explorer::exploreStage() {
+  const bool merged = stage_ == space_.mergedStage();
+  space_.monitor().noteStage(merged ? std::nullopt : std::optional(stage_));
+  auto& levels = space_.levels();
+  std::vector<std::size_t> seeds = seedsOfStage();
+  std::size_t unexpanded = levels.size();
+  if (stage_ == 0) {
+    unexpanded = 0;
+    observeLevel(levels.front());
+    closeLevel();
+  } else if (seeds.empty()) {
+    return false;
+  }
+
+  const auto hasWork = [&] { return unexpanded < levels.size() || !seeds.empty(); };
+  while (hasWork() && !hasFound()) {
+    depth_ = levels[unexpanded < levels.size() ? unexpanded : seeds.back()].depth + 1;
+    if (unexpanded < levels.size()) expand(unexpanded++);
+    for (; !seeds.empty() && levels[seeds.back()].depth + 1 == depth_; seeds.pop_back()) expand(seeds.back());
+    closeLevel();
+    if (space_.visited().size() >= nextCycleSearch_ && hasWork() && !hasFound()) judgeCycles();
+  }
+  if (judgeCycles() && !hasWork() && !merged) result_.report.finishedStage = stage_;
+  return !merged && !hasFound();
+}
+
+bool Explorer::judgeCycles() {
+  nextCycleSearch_ = std::max(kFirstCycleSearch, space_.visited().size() * kCycleSearchGrowth);
+  inCycleSearch_ = true;
+  const bool decided = findCycles(space_, stage_, goals_, result_.witnesses);
+  inCycleSearch_ = false;
+  return decided;
+}
+
+void Explorer::expand(std::size_t level) {
+  wantedMarks_ = 0;
+  for (std::size_t goal = 0; goal < goals_.size(); ++goal) {
+    if (const auto* step = open<StepGoal>(goal)) wantedMarks_ |= step->marks;
+  }
+  // Room for the level to be made is taken now, so that no state is ever without one.
+  auto& levels = space_.levels();
+  if (levels.size() == levels.capacity()) levels.reserve(2 * levels.size());
+  Level& source = levels[level];
+  if (space_.edges() != nullptr && source.stage == stage_) space_.edges()->cover(source.end);
+  space_.forEachBatch(source.begin, source.end,
+                      [&](Batch& batch, Index first, std::size_t count) { expandBatch(batch, source, first, count); });
+}
+
+void Explorer::expandBatch(Batch& batch, Level& level, Index first, std::size_t count) {
+  const auto items = batch.fire();
+  const Step* steps = space_.memo().steps();
+  const bool firstTime = level.stage == stage_;
+  const unsigned leastFaults = stage_ - level.stage;
+  const unsigned range = stage_ == space_.mergedStage() ? std::numeric_limits<std::uint8_t>::max() : 0;
+  const auto arrives = [=](const Step& step) { return step.faults - leastFaults <= range; };
+
+  std::uint64_t transitions = 0;
+  unsigned mostFaults = 0;
+  Marks marks = 0;
+  const auto taken = batch.select(items, [&](const Step& step) {
+    transitions += static_cast<unsigned>(step.real);
+    mostFaults = std::max<unsigned>(mostFaults, step.faults);
+    marks |= step.marks;
+    return static_cast<unsigned>(step.leads) & static_cast<unsigned>(arrives(step));
+  });
+  Lookup& lookup = batch.glanceAtSuccessors(space_.visited(), taken);
+  Edges* edges = space_.edges();
+  std::optional<Edges::Degrees> degrees;
+  if (edges != nullptr && firstTime) degrees.emplace(steps, items, count);
+
+  auto lock = lockEagerly(mutex_);
+  for (std::size_t goal = 0; (marks & wantedMarks_) != 0 && goal < goals_.size(); ++goal) {
+    const auto* wanted = open<StepGoal>(goal);
+    if (wanted == nullptr || (marks & wanted->marks) == 0) continue;
+    for (const Item item : items) {
+      const Step& step = steps[item.what()];
+      if ((step.marks & wanted->marks) != 0 && arrives(step)) sight(goal, first + item.from(), step.subject);
+    }
+  }
+  if (degrees) edges->need(degrees->total);
+  space_.visited().insert(lookup);
+  const std::uint32_t place = degrees ? edges->allot(degrees->total) : 0;
+  level.mostFaults = std::max(level.mostFaults, mostFaults);
+  if (firstTime) result_.report.transitions += transitions;
+  space_.monitor().noteCounts(space_.visited().size(), result_.report.transitions);
+  lock.unlock();
+
+  if (degrees) edges->declare(first, *degrees, place);
+  if (edges != nullptr) edges->connect(first, steps, taken, lookup.states.data());
+}
+
+void Explorer::sight(std::size_t goal, Index state, Subject subject) {
+  Sightings& sightings = sightings_[goal];
+  if (sightings.states.empty()) sightings.subject = subject;
+  sightings.subjectsDiffer |= subject != sightings.subject;
+  sightings.states.push_back(state);
+}
+
+/// Makes a level of the new states, and judges the state and step goals.
+void Explorer::closeLevel() {
+  auto& levels = space_.levels();
+  if (const Index begin = levels.back().end; begin < space_.visited().size()) {
+    levels.push_back({.stage = stage_, .depth = depth_, .begin = begin, .end = space_.visited().size()});
+    observeLevel(levels.back());
+  }
+  for (std::size_t goal = 0; goal < goals_.size(); ++goal) {
+    if (sightings_[goal].states.empty()) continue;
+    result_.witnesses[goal] = witnessOf(goal);
+    sightings_[goal].states.clear();
+  }
+}
+
+void Explorer::observeLevel(const Level& level) {
+  bool any = false;
+  for (std::size_t goal = 0; goal < goals_.size(); ++goal) any = any || open<StateGoal>(goal) != nullptr;
+  if (!any) return;
+  space_.forEachBatch(level.begin, level.end, [&](Batch& batch, Index first, std::size_t) {
+    for (std::size_t goal = 0; goal < goals_.size(); ++goal) {
+      const auto* wanted = open<StateGoal>(goal);
+      if (wanted == nullptr) continue;
+      for (const Item item : batch.observe(wanted->observer)) {
+        const std::scoped_lock lock(mutex_);
+        sight(goal, first + item.from(), Subject{space_.memo().list(item.what()).front()});
+      }
+    }
+  });
+}
+
+Witness Explorer::witnessOf(std::size_t goal) {
+  const Sightings& sightings = sightings_[goal];
+  // Among several subjects, only the path picks the same one on every run.
+  if (!goals_[goal].wantsPath && !sightings.subjectsDiffer) return {.finding = {.subject = sightings.subject}};
+
+  const PhaseScope tracing(space_.monitor(), Monitor::Phase::Tracing);
+  Path path = pathTo(space_, sightings.states);
+  if (const auto* step = open<StepGoal>(goal)) {
+    addMarkedStep(space_, path, step->marks, stage_);
+  } else {
+    space_.forEachBatch(path.end, path.end + 1, [&](Batch& batch, Index, std::size_t) {
+      for (const Item item : batch.observe(open<StateGoal>(goal)->observer)) {
+        path.witness.finding.subject = Subject{space_.memo().list(item.what()).front()};
+      }
+    });
+  }
+  return std::move(path.witness);
+}
+
+}  // namespace settle::checker

@@ -1,0 +1,135 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "checker/layout.hpp"
+#include "checker/monitor.hpp"
+#include "checker/pages.hpp"
+#include "checker/search.hpp"
+#include "checker/system.hpp"
+#include "checker/tables.hpp"
+
+namespace settle::checker {
+
+/// Names a list of numbers in the memo. Equal lists have equal ids, and the empty one has 0.
+using ListId = std::uint32_t;
+
+/// An outcome, ready to be applied to keys. The waiting duties of a rule are kept as one more, which is not `real`.
+struct Step {
+  Marks marks = 0;
+  /// The layout's pattern of the bits that it overwrites.
+  std::uint32_t clears = 0;
+  /// A slot and a table in Memo::views, from code to pattern, for each write through a map.
+  ListId maps = 0;
+  ListId duties = 0;
+  Subject subject{};
+  Move move;
+  std::uint8_t faults = 0;
+  bool real = false;
+  /// It is real and no dead end.
+  bool leads = false;
+  /// It is real and not transient.
+  bool lasting = false;
+  /// The next step belongs to the same answer.
+  bool more = false;
+};
+
+/// What the system answered, as one decision tree for each rule and observer. A node is a table from what was read
+/// to a branch. Its label is pairOf(slot, view), where a view other than 0 is a table from the slot's code to the
+/// value of a map. Threads read all this without a lock; `learn` and `learnWrite` need the system's.
+class Memo {
+ public:
+  /// A node, or kNothing, or kLeaf plus a rule's first step or an observer's list of subjects.
+  using Branch = std::uint32_t;
+  static constexpr Branch kNothing = 0;
+  static constexpr Branch kLeaf = 1U << 31U;
+  static bool isNode(Branch branch) { return static_cast<std::int32_t>(branch) > 0; }
+
+  /// Where a tree's root hangs.
+  struct Question {
+    Tables::Id table;
+    std::uint32_t key;
+  };
+
+  Memo(System& system, Monitor& monitor);
+
+  [[nodiscard]] static Question about(Rule rule) { return {kRules, static_cast<std::uint32_t>(rule)}; }
+  [[nodiscard]] Question about(Observer observer) const { return {observers_, static_cast<std::uint32_t>(observer)}; }
+  [[nodiscard]] const std::vector<RuleInfo>& rules() const { return rules_; }
+  [[nodiscard]] const Layout& layout() const { return layout_; }
+  [[nodiscard]] const Tables& trees() const { return trees_; }
+  [[nodiscard]] const Tables& views() const { return views_; }
+  [[nodiscard]] const Step* steps() const { return steps_.data(); }
+  /// For each step, the bits of the values that it writes outright.
+  [[nodiscard]] const Rows& stepBits() const { return stepBits_; }
+  [[nodiscard]] std::span<const std::uint32_t> list(ListId id) const { return {&lists_[id] + 1, lists_[id]}; }
+  /// The order in which traces prefer moves.
+  [[nodiscard]] bool precedes(const Move& left, const Move& right) const;
+
+  /// The end of the tree for this state; the system is asked if the tree does not reach that far.
+  Branch learn(Question question, const Word* key);
+  /// The pattern that a view of a write gives for this code.
+  std::uint32_t learnWrite(Tables::Id view, Code code);
+
+  /// Call while no thread works: forgets the trees of an old revision, and grows what ran out.
+  void refresh();
+  bool takeWishToWiden() { return layout_.takeWishToWiden(); }
+  void widen();
+
+ private:
+  class Recorder;
+
+  struct ListHash {
+    std::size_t operator()(const Counted<std::uint32_t>& list) const;
+  };
+
+  static constexpr Tables::Id kRules = 0;
+
+  void startRevision();
+  template <class Call>
+  auto ask(const Call& call);
+  Tables::Id viewOf(std::pmr::unordered_map<std::uint64_t, Tables::Id>& known, Slot slot, Map map);
+  std::uint32_t edgeAt(Tables::Id node, const Word* key);
+  Branch extend(Question question, Question end, const Word* key);
+  Branch compile(Rule rule, const Effects& effects);
+  void compileWrites(const std::vector<Write>& writes, Step& step, Word* bits);
+  template <class Id>
+  ListId listOf(const std::vector<Id>& ids);
+  ListId internList();
+
+  System& system_;
+  Monitor& monitor_;
+  Layout layout_;
+  std::vector<RuleInfo> rules_;
+  std::uint64_t revision_ = 0;
+  Tables trees_;
+  Tables::Id observers_ = 0;
+  Array<Step> steps_;
+  Rows stepBits_;
+
+  // These outlive a revision.
+  Tables views_;
+  std::pmr::unordered_map<std::uint64_t, Tables::Id> readViews_;
+  std::pmr::unordered_map<std::uint64_t, Tables::Id> writeViews_;
+  Array<std::uint32_t> lists_;
+  std::pmr::unordered_map<Counted<std::uint32_t>, ListId, ListHash> listIds_;
+
+  // Buffers of a miss.
+  struct Read {
+    Slot slot;
+    bool mapped;
+    Map map;
+    Code code;
+    Value value;
+  };
+  std::vector<Read> reads_;
+  std::vector<Tables::Id> path_;
+  std::vector<Slot> written_;
+  Counted<std::uint32_t> newList_;
+};
+
+}  // namespace settle::checker
