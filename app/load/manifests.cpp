@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
 #include <system_error>
 
 #include "app/load/documents.hpp"
@@ -90,10 +91,15 @@ void flattenInto(const Node& node, const std::string& itemKind, std::vector<Node
 std::vector<fs::path> filesUnder(const fs::path& folder) {
   std::vector<fs::path> files;
   try {
+    // A link may lead back to a folder above it.
+    std::set<fs::path> entered{fs::canonical(folder)};
+    const auto isWanted = [&](const fs::path& inner) {
+      return !fs::exists(inner / "CMakeCache.txt") && entered.insert(fs::canonical(inner)).second;
+    };
     constexpr auto options = fs::directory_options::follow_directory_symlink;
     for (fs::recursive_directory_iterator entry(folder, options); entry != end(entry); ++entry) {
       const fs::path& path = entry->path();
-      if (path.filename().string().starts_with('.') || (entry->is_directory() && fs::exists(path / "CMakeCache.txt"))) {
+      if (path.filename().string().starts_with('.') || (entry->is_directory() && !isWanted(path))) {
         entry.disable_recursion_pending();
       } else if (!entry->is_directory() && hasDataExtension(path)) {
         files.push_back(path);

@@ -148,6 +148,7 @@ TEST_CASE("scenarios are told from the files beside them, and broken ones are ke
                                         {".hidden/c.yaml", "objects: []"}}) {
     folder.write(name, text);
   }
+  std::filesystem::create_directory_symlink("..", folder.path() / "deep/up");
   std::string found;
   for (const auto& file : findScenarios(folder.path())) found += file.lexically_relative(folder.path()).string() + " ";
   CHECK(found == "a.yaml bad-keys.yaml bad-kind.yaml bad-yaml.yml deep/b.json empty.yaml ");
