@@ -26,7 +26,6 @@ std::vector<Node> readManifests(const Node& name, const fs::path& scenarioFile) 
   std::error_code ignored;
   const bool isFolder = fs::is_directory(path, ignored);
   const std::vector<fs::path> files = isFolder ? filesUnder(path) : std::vector{path};
-  if (files.empty()) name.fail(fmt::format("the folder {} holds no .yaml, .yml or .json file", path.string()));
   std::vector<Node> manifests;
   for (const fs::path& file : files) {
     if (isFolder && fs::equivalent(file, scenarioFile, ignored)) continue;
@@ -35,6 +34,7 @@ std::vector<Node> readManifests(const Node& name, const fs::path& scenarioFile) 
     }
     std::ranges::move(readDocuments(file, name.where()), std::back_inserter(manifests));
   }
+  if (manifests.empty()) name.fail(fmt::format("{} holds no manifest", path.string()));
   return manifests;
 }
 

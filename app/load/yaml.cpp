@@ -232,18 +232,24 @@ void checkSize(std::string_view text, const std::string& file) {
   }
 }
 
-std::string explain(const YAML::Exception& error, std::string_view line) {
-  std::string hint;
+/// What people most often mean when yaml-cpp gives up here. It may notice a fault only on the next line.
+std::string hintAt(const Place& place, const std::string& complaint) {
+  const auto lineAt = [&](int line) {
+    const std::string_view rest = std::string_view(place.source->text).substr(Place{place.source, line, 1}.offset());
+    return rest.substr(0, rest.find('\n'));
+  };
+  const std::string_view line = lineAt(place.line);
+  const std::string nearby = fmt::format("{}\n{}", lineAt(place.line - 1), line);
+  if (nearby.find("\u00A0") != std::string::npos) return "; replace the no-break space here or on the line above";
   if (line.substr(0, line.find_first_not_of(" \t")).find('\t') != std::string_view::npos) {
-    hint = "; indent with spaces, not tabs";
-  } else if (line.find("{{") != std::string_view::npos) {
-    hint = "; if this is a template, render it first";
-  } else if (line.find("${") != std::string_view::npos) {
-    hint = "; put a value with ${...} in quotes";
-  } else if (error.msg == YAML::ErrorMsg::MAP_VALUE) {
-    hint = "; check the indentation, and put a value that holds ': ' in quotes";
+    return "; indent with spaces, not tabs";
   }
-  return fmt::format("not valid YAML: {}{}", error.msg, hint);
+  if (line.starts_with("```")) return "; remove the Markdown fence";
+  if (line.find("{{") != std::string_view::npos) return "; if this is a template, render it first";
+  if (line.find("${") != std::string_view::npos) return "; put a value with ${...} in quotes";
+  if (complaint == YAML::ErrorMsg::MAP_VALUE)
+    return "; check the indentation, and put a value that holds ': ' in quotes";
+  return "";
 }
 
 }  // namespace
@@ -252,7 +258,9 @@ std::vector<Node> parseDocuments(std::string_view text, const std::string& file)
   checkSize(text, file);
   // yaml-cpp's columns start after a byte-order mark.
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  const auto source = std::make_shared<const Source>(Source{file, std::string(text)});
+  const auto source = std::make_shared<Source>(Source{file, std::string(text)});
+  // YAML also ends a line at a lone carriage return, but yaml-cpp does not.
+  if (text.find('\n') == std::string_view::npos) std::ranges::replace(source->text, '\r', '\n');
   std::istringstream input(source->text);
   TreeBuilder builder(source);
   try {
@@ -261,16 +269,13 @@ std::vector<Node> parseDocuments(std::string_view text, const std::string& file)
     }
   } catch (const YAML::Exception& error) {
     const Place place{source, error.mark.line + 1, error.mark.column + 1};
-    // JSON may write a character as a pair of surrogates, which YAML forbids.
-    if (error.msg.starts_with(YAML::ErrorMsg::INVALID_UNICODE)) {
-      try {
-        return {Node::of(Json::parse(text), {source})};
-      } catch (const JsonError&) {
-        throw InputError(place.location(), explain(error, ""));
-      }
+    try {
+      // JSON may write a character as a pair of surrogates, which YAML forbids.
+      if (error.msg.starts_with(YAML::ErrorMsg::INVALID_UNICODE)) return {Node::of(Json::parse(text), {source})};
+    } catch (const JsonError&) {
+      throw InputError(place.location(), "not valid YAML: " + error.msg);
     }
-    const std::string_view rest = text.substr(Place{source, place.line, 1}.offset());
-    throw InputError(place.location(), explain(error, rest.substr(0, rest.find('\n'))));
+    throw InputError(place.location(), "not valid YAML: " + error.msg + hintAt(place, error.msg));
   }
   return builder.takeDocuments();
 }

@@ -35,6 +35,7 @@ TEST_CASE("each mistake in a file is named at its line") {
       {"faults:\n  cacheLag: {kinds: [pods]}", "s.yaml:2:", "did you mean 'Pod'?"},
       {"faults:\n  apiErrors: {kinds: []}", "s.yaml:2:", "is empty"},
       {"objects:\n- none.yaml", "s.yaml:2:", "none.yaml: No such file"},
+      {"objects:\n- empty.yaml", "s.yaml:2:", "holds no manifest"},
       {"objects:\n- {kind: ConfigMpa, metadata: {name: a}}", "s.yaml:2:", "did you mean 'ConfigMap'?"},
       {"objects:\n- {apiVersion: v1, kind: StatefulSet, metadata: {name: a}}", "s.yaml:2:", "'apps/v1'"},
       {"objects:\n- {kind: ConfigMap}", "s.yaml:2:", "metadata.name"},
@@ -80,6 +81,7 @@ TEST_CASE("each mistake in a file is named at its line") {
        "s.yaml:3:", "no such key"},
   };
   Folder folder;
+  folder.write("empty.yaml", "");
   for (const Mistake& mistake : mistakes) expectError(folder.error(mistake.text), mistake);
 }
 

@@ -40,6 +40,7 @@ TEST_CASE("the ways of saving a document give the same value") {
       "a: {b: 1, c: \"é😀\\n\"}",
       "\xEF\xBB\xBF"
       "a:\r\n  b: 1\r\n  c: |\r\n    é😀\r\n",
+      "a:\r  b: 1\r  c: |\r    é😀\r",
       "---\n# Source: empty.yaml\n---\na: {b: 1, c: \"é😀\\n\"}\n...\n---\n",
       "{\n\t\"a\": {\"b\":1,\"c\":\"é😀\\n\"}\n}\n",
       R"({"a": {"b": 1, "c": "\u00e9\ud83d\ude00\n"}})",
@@ -70,6 +71,8 @@ TEST_CASE("bad and oversized YAML is refused with its line and cause") {
       {"a: caf\xE9 au lait\n", "not valid UTF-8"},
       {"a: \"open\nb: 1\n", "f:1:4: not valid YAML"},
       {"a: 1\nb: &x 'it''s\nc: \"d\"\n", "f:2:4: not valid YAML: this quote is never closed"},
+      {"a:\u00A01\nb: 2\n", "no-break space"},
+      {"```yaml\na: 1\n```\n", "Markdown fence"},
       {",", "a document cannot start here"},
       {repeated("[", 200) + repeated("]", 200), "limit of 150 levels"},
       {repeated("[", 600'000), "limit of 500000 values"},
