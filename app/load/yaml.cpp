@@ -226,7 +226,7 @@ void checkSize(std::string_view text, const std::string& file) {
     throw InputError({file}, fmt::format("larger than the limit of {} MiB; split the file", mostMebibytes));
   }
   // yaml-cpp scans a whole [...] or {...} before it reports any of it, so these cannot wait for the tree's own count.
-  const auto marks = std::ranges::count_if(text, [](char c) { return c == ',' || c == '[' || c == '{'; });
+  const auto marks = std::ranges::count_if(text, [](char c) { return c == ',' || c == '[' || c == '{' || c == '?'; });
   if (std::cmp_greater(marks, mostValues)) {
     throw InputError({file}, fmt::format("more than the limit of {} values; split the file", mostValues));
   }
