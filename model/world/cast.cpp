@@ -50,6 +50,14 @@ bool runsAs(const Instance& instance, Role role) {
   return false;
 }
 
+Key objectOf(const Context& context, const Instance& instance, KeyId key) {
+  Key object = context.pool[key];
+  const Layout::CollectionInfo& info = context.layout[instance.watched.front()];
+  object.store = info.store->name;
+  object.kind = info.kind->id;
+  return object;
+}
+
 std::deque<Replica> castOf(Context& context) {
   std::deque<Replica> replicas;
   std::uint32_t processId = 0;

@@ -55,6 +55,9 @@ struct Replica {
 /// Whether the controller runs while its replica has this role.
 bool runsAs(const Instance& instance, Role role);
 
+/// The object that a queue's key most likely names: one of the kind of the controller's first watch.
+Key objectOf(const Context& context, const Instance& instance, KeyId key);
+
 /// Throws InputError if a controller watches an unknown kind.
 std::deque<Replica> castOf(Context& context);
 

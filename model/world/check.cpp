@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "model/objects/time.hpp"
+#include "model/world/departures.hpp"
 #include "model/world/dice.hpp"
 #include "model/world/summary.hpp"
 #include "model/world/verdicts.hpp"
@@ -23,6 +24,7 @@ constexpr std::uint32_t searchGrowthBound = 24;
 /// Once growth is known to have no end, the search need not follow it far.
 constexpr std::uint32_t endlessGrowthBound = 3;
 constexpr std::uint64_t scoutingRuns = 12;
+constexpr std::uint64_t mostDepartureStates = 200'000;
 
 class Check {
  public:
@@ -35,14 +37,18 @@ class Check {
                    .maxStates = scenario.limits.states,
                    .maxBytes = scenario.limits.memoryBytes,
                    .interrupt = options.interrupt,
-                   .systemBytes = [this] { return world_.context().pool.bytes(); },
-                   .onProgress = options.onProgress} {
+
+                   .systemBytes = [this] { return world_.context().pool.bytes(); }} {
     if (scenario.limits.timeout) searching_.deadline = std::chrono::steady_clock::now() + *scenario.limits.timeout;
   }
 
   CheckResult run() {
     scout();
-    return world_.refining([&] { return judge(search()); });
+    restsKnown_ = learnFaultlessRests(world_, searching_);
+    CheckResult result = world_.refining([&] { return judge(search()); });
+    if (result.verdict == Verdict::Unchecked && limited_) searchDeeper(result);
+    if (result.verdict == Verdict::Holds) world_.requireAllUsed();
+    return result;
   }
 
  private:
@@ -61,9 +67,32 @@ class Check {
     });
   }
 
+  [[nodiscard]] bool interrupted() const { return options_.interrupt != nullptr && *options_.interrupt; }
   [[nodiscard]] bool mustStop() const {
-    return (options_.interrupt != nullptr && *options_.interrupt) ||
-           (searching_.deadline && std::chrono::steady_clock::now() > *searching_.deadline);
+    return interrupted() || (searching_.deadline && std::chrono::steady_clock::now() > *searching_.deadline);
+  }
+
+  /// Still without faults when most of the time is gone: the rest is better spent in searchDeeper().
+  [[nodiscard]] bool isHopeless(const checker::Progress& progress) const {
+    const auto faults = namedFaults(scenario_.faults);
+    return progress.stage == 0U && scenario_.limits.timeout && searching_.deadline &&
+           std::chrono::steady_clock::now() > *searching_.deadline - *scenario_.limits.timeout / 3 &&
+           std::any_of(faults.begin(), faults.end(), [](const auto& fault) { return fault.second->limit != 0U; });
+  }
+
+  void searchDeeper(CheckResult& result) {
+    const std::uint64_t most = std::min({mostDepartureStates, scenario_.limits.states.value_or(mostDepartureStates),
+                                         scenario_.limits.memoryBytes.value_or(~std::uint64_t{0}) / 8192});
+    const DepartureReport report =
+        searchByDepartures(world_, claims_, [&](std::size_t states) { return states >= most || mustStop(); });
+    if (report.finished) {
+      result.inconclusive +=
+          fmt::format(" No run that departs from a fair default schedule at most {} time{} violates a property.",
+                      *report.finished, *report.finished == 1 ? "" : "s");
+    }
+    if (!report.counterexample) return;
+    const std::string& name = report.counterexample->property;
+    record(result, {name, Verdict::Violated, report.counterexample}, options_.only);
   }
 
   void lookForEndlessGrowth(Walk& walk) {
@@ -84,7 +113,16 @@ class Check {
         goals.push_back({goal.what, goal.stops && !options_.all, goal.wantsPath});
     }
     world_.context().growthBound = endless_ ? endlessGrowthBound : searchGrowthBound;
-    checker::Report report = checker::search(world_, goals, searching_);
+    checker::Options searching = searching_;
+    std::atomic<bool> stop = false;
+    searching.interrupt = &stop;
+    searching.onProgress = [&](const checker::Progress& progress) {
+      if (options_.onProgress) options_.onProgress(progress);
+      stop = interrupted() || isHopeless(progress);
+    };
+    checker::Report report = checker::search(world_, goals, searching);
+    if (report.ending == Ending::Interrupted && !interrupted()) report.ending = Ending::Timeout;
+    limited_ = !interrupted() && !limitReached(report.ending).empty();
     world_.context().growthBound = Context::walkGrowthBound;
     return report;
   }
@@ -147,7 +185,7 @@ class Check {
       requireUnbroken(walk);
     }
     const auto& overgrown = report.findings[Overgrown];
-    const bool complete = report.ending == Ending::Exhausted && !overgrown;
+    const bool complete = report.ending == Ending::Exhausted && !overgrown && restsKnown_;
     CheckResult result{.verdict = complete ? Verdict::Holds : Verdict::Unchecked,
                        .states = report.states,
                        .transitions = report.transitions,
@@ -176,7 +214,6 @@ class Check {
         property = {claim->name, Verdict::Violated, growing_};
       record(result, std::move(property), options_.only);
     }
-    if (result.verdict == Verdict::Holds) world_.requireAllUsed();
     return result;
   }
 
@@ -185,6 +222,8 @@ class Check {
   World world_;
   std::vector<const Claim*> claims_;
   checker::Options searching_;
+  bool restsKnown_ = false;
+  bool limited_ = false;
   bool endless_ = false;
   /// The counterexample of `settles` that such growth gives.
   std::optional<Trace> growing_;

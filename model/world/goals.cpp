@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "model/objects/difference.hpp"
 
 namespace settle::world {
@@ -76,6 +78,68 @@ void Goals::addBuiltins() {
                                         [this](Draft& draft, Subject) { return lostWakeup(draft).value_or(Cause{}); }});
   claim("no-lost-wakeup", {cycle({.observer = asleep, .avoids = mark::wrote})});
   claim("no-panic", {{checker::StepGoal{mark::panicked}}});
+
+  const auto leftovers = [this](Draft& draft) {
+    std::vector<Subject> subjects;
+    for (const Entry entry : judge_.leftovers(draft)) subjects.push_back(Subject{indexOf(entry.key)});
+    return subjects;
+  };
+  const auto explainLeftover = [this](Draft& draft, Subject subject) {
+    const Table all = judge_.leftovers(draft);
+    const Entry left =
+        *std::find_if(all.begin(), all.end(), [&](Entry one) { return indexOf(one.key) == indexOf(subject); });
+    const std::string name = textOf(context_.pool[left.key]);
+    return Cause{fmt::format("{} was made for {}, and outlives it for ever.", name, context_.pool[left.doc].asString()),
+                 name};
+  };
+  claim("nothing-outlives-its-owner", {cycle({.observer = add({leftovers, explainLeftover}), .throughout = true})});
+  const checker::Observer marked =
+      add({[this](Draft& draft) {
+             return subjectsIf(faultlessRests_ && !faultlessRests_->contains(outline(draft).dump()));
+           },
+           [this](Draft& draft, Subject) { return explainTrace(draft); }});
+  claim("faults-leave-no-trace", {cycle({.observer = marked, .avoids = mark::wrote})});
+}
+
+/// The objects, without what may differ between two runs that did the same.
+Json Goals::outline(Draft& draft) {
+  const auto masked = [](const Json& value) { return rewriteStandIns(value, [](const StandIn&) { return "*"; }); };
+  Json objects = Json::object();
+  for (const Collection collection : context_.layout.usedCollections()) {
+    for (const Entry entry : context_.pool.byName(draft.table(context_.layout[collection].part))) {
+      if (!context_.judges("faults-leave-no-trace", context_.pool[entry.key])) continue;
+      Json object = context_.pool[entry.doc];
+      object.edit("metadata").erase("generation").erase("managedFields");
+      object.eraseAt("status.observedGeneration");
+      objects.edit(masked(textOf(context_.pool[entry.key])).asString()).push(masked(object));
+    }
+  }
+  return objects;
+}
+
+checker::Goal Goals::collectRests(std::map<std::string, Json>& rests) {
+  const auto collect = [this, &rests](Draft& draft) {
+    const Json objects = outline(draft);
+    rests.try_emplace(objects.dump(), objects);
+    return subjectsIf(false);
+  };
+  return cycle({.observer = add({collect}), .avoids = mark::wrote});
+}
+
+Cause Goals::explainTrace(Draft& draft) {
+  const Json objects = outline(draft);
+  std::optional<std::vector<Difference>> nearest;
+  for (const auto& [text, rest] : faultlessRests_.value_or(std::map<std::string, Json>{})) {
+    auto found = differences(rest, objects);
+    if (!nearest || found.size() < nearest->size()) nearest = std::move(found);
+  }
+  Cause cause{"The run comes to rest in a state that no run without faults does."};
+  for (const Difference& field : nearest.value_or(std::vector<Difference>{})) {
+    cause.clues.push_back({field.path, field.after.isNull()    ? "is missing"
+                                       : field.before.isNull() ? "is extra"
+                                                               : "differs"});
+  }
+  return cause;
 }
 
 std::vector<Subject> Goals::terminating(Draft& draft) {

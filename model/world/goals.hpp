@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,11 @@ class Goals {
   /// Why the observer names this subject here. Throws InputError if that is an evaluation error.
   Cause explain(checker::Observer observer, checker::Subject subject, Draft& draft);
 
+  /// The goal of a search that collects the outlines of the resting states, and finds nothing.
+  checker::Goal collectRests(std::map<std::string, Json>& rests);
+  /// `faults-leave-no-trace` needs these, from the same scenario without faults.
+  void expectRests(std::map<std::string, Json> rests) { faultlessRests_ = std::move(rests); }
+
  private:
   struct Observation {
     std::function<std::vector<checker::Subject>(Draft&)> observe;
@@ -43,6 +49,8 @@ class Goals {
   std::vector<checker::Subject> terminating(Draft& draft);
   Cause explainTerminating(Draft& draft, checker::Subject subject);
   std::optional<Cause> lostWakeup(Draft& draft);
+  Json outline(Draft& draft);
+  Cause explainTrace(Draft& draft);
 
   Context& context_;
   const std::deque<Replica>& replicas_;
@@ -52,6 +60,8 @@ class Goals {
   Workers& workers_;
   std::vector<Claim> claims_;
   std::vector<Observation> observations_;
+  /// The outlines of the states in which runs without faults come to rest, by their text. Null until they are known.
+  std::optional<std::map<std::string, Json>> faultlessRests_;
 };
 
 }  // namespace settle::world

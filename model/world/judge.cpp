@@ -24,7 +24,10 @@ bool isTransition(const Property& property) { return property.form == Property::
 }  // namespace
 
 Judge::Judge(Context& context, Stores& stores)
-    : context_(context), stores_(stores), past_(context.layout.part("past")) {
+    : context_(context),
+      stores_(stores),
+      past_(context.layout.part("past")),
+      makers_(context.layout.part("makers of objects")) {
   const auto& all = context.scenario.properties;
   constexpr unsigned most = std::numeric_limits<checker::Marks>::digits - mark::firstFree;
   if (std::count_if(all.begin(), all.end(), isTransition) > most) {
@@ -50,7 +53,29 @@ Json Judge::withPast(Draft& draft, const api::Query& query, Json variables) {
   return variables;
 }
 
+void Judge::noteMaker(Draft& draft, const Writer& writer, const Change& change) {
+  if (!context_.judges("nothing-outlives-its-owner", context_.pool[change.key])) return;
+  if (change.removed) draft.change(makers_, Op::erase(change.key));
+  if (change.before != Doc{} || writer.instance == nullptr) return;
+  const Key maker = objectOf(context_, *writer.instance, writer.reconciling);
+  draft.change(makers_,
+               Op::put(change.key, context_.pool.doc(Json::array({maker.store, maker.kind, maker.ns, maker.name}))));
+}
+
+Table Judge::leftovers(Draft& draft) {
+  Pool& pool = context_.pool;
+  DraftView view(draft, stores_);
+  Table left;
+  for (const Entry made : pool.byName(draft.table(makers_))) {
+    const Json& parts = pool[made.doc];
+    const Key maker{parts[0].asString(), parts[1].asString(), parts[2].asString(), parts[3].asString()};
+    if (!view.get(maker)) left.push_back({made.key, pool.doc(textOf(maker))});
+  }
+  return left;
+}
+
 void Judge::witness(Draft& draft, const Writer& writer, const api::Request& request, const Change& change) {
+  noteMaker(draft, writer, change);
   Pool& pool = context_.pool;
   const Key& key = pool[change.key];
   const std::string verb = verbOf(request, change);

@@ -15,6 +15,7 @@ struct Writer {
   /// If it is a controller.
   const Instance* instance = nullptr;
   bool byTimer = false;
+  KeyId reconciling{};
   /// Users make few writes, and built-in actors keep no counters.
   bool mayCount = instance != nullptr;
 };
@@ -27,6 +28,10 @@ class Judge {
   /// Marks the step with each transition property that the change violates, then updates `past`.
   void witness(Draft& draft, const Writer& writer, const api::Request& request, const Change& change);
   [[nodiscard]] checker::Marks markOf(const Property& property) const;
+
+  /// The objects that a reconcile made for an object which is gone, each with that one's key as text. It knows of them
+  /// only while `nothing-outlives-its-owner` is on.
+  Table leftovers(Draft& draft);
 
   /// Whether the property's expression is true here. An evaluation error makes it false.
   bool isTrue(Draft& draft, const Property& property);
@@ -41,12 +46,14 @@ class Judge {
   };
 
   std::optional<Failure> failureOf(Draft& draft, const Property& property);
+  void noteMaker(Draft& draft, const Writer& writer, const Change& change);
   Json withPast(Draft& draft, const api::Query& query, Json variables);
   [[nodiscard]] std::uint32_t numberOf(const Property& property) const;
 
   Context& context_;
   Stores& stores_;
   Part past_;
+  Part makers_;
   LookMemo<bool> truths_;
   LookMemo<Doc> nextMemos_;
 };

@@ -156,6 +156,7 @@ Replay replayOnce(World& world, const Script& script) {
 
 Replay replay(const Scenario& scenario, const Script& script) {
   World world(scenario, true);
+  if (script.property == "faults-leave-no-trace") learnFaultlessRests(world, {});
   return world.refining([&] { return replayOnce(world, script); });
 }
 

@@ -7,7 +7,9 @@ std::vector<BuiltinProperty> defaultBuiltins() {
           {.name = "reconciles-succeed"},
           {.name = "deletes-finish"},
           {.name = "no-lost-wakeup"},
-          {.name = "no-panic"}};
+          {.name = "no-panic"},
+          {.name = "nothing-outlives-its-owner", .enabled = false},
+          {.name = "faults-leave-no-trace", .enabled = false}};
 }
 
 }  // namespace settle

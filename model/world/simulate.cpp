@@ -150,6 +150,7 @@ CheckResult simulate(const Scenario& scenario, const SimulateOptions& options) {
   const auto started = std::chrono::steady_clock::now();
   World world(scenario, true);
   const std::vector<const Claim*> claims = claimsToJudge(world, options.only);
+  learnFaultlessRests(world, {.maxBytes = scenario.limits.memoryBytes, .interrupt = options.interrupt});
   CheckResult result{.verdict = Verdict::Holds, .assumptions = assumptionsOf(scenario)};
   result.assumptions.set("seed", options.seed).set("runs", options.runs);
   std::optional<Trace> trace;

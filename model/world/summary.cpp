@@ -60,11 +60,27 @@ std::vector<const Claim*> claimsToJudge(World& world, const std::string& only) {
   return chosen;
 }
 
+bool learnFaultlessRests(World& world, const checker::Options& options) {
+  if (world.context().builtin("faults-leave-no-trace") == nullptr) return true;
+  Scenario calm = world.context().scenario;
+  calm.faults = {.crashes = {0}, .apiErrors = {0}, .cacheLag = {0}};
+  World faultless(calm, true);
+  std::map<std::string, Json> rests;
+  const std::array goals{faultless.goals().collectRests(rests), checker::Goal{checker::StepGoal{mark::overgrown}}};
+  if (faultless.refining([&] { return checker::search(faultless, goals, options); }).ending !=
+      checker::Ending::Exhausted)
+    return false;
+  world.goals().expectRests(std::move(rests));
+  return true;
+}
+
 void record(CheckResult& result, PropertyResult property, const std::string& only) {
   if (property.verdict == Verdict::Violated) result.verdict = Verdict::Violated;
   // Only operators in other languages can panic.
   if (property.name == "no-panic" && property.verdict != Verdict::Violated && only.empty()) return;
-  result.properties.push_back(std::move(property));
+  const auto known = std::find_if(result.properties.begin(), result.properties.end(),
+                                  [&](const PropertyResult& one) { return one.name == property.name; });
+  (known != result.properties.end() ? *known : result.properties.emplace_back()) = std::move(property);
 }
 
 Json assumptionsOf(const Scenario& scenario) {
@@ -76,7 +92,7 @@ Json assumptionsOf(const Scenario& scenario) {
   if (scenario.edits.afterSettling) assumptions.set("start", "settled");
   assumptions.setAt("time.longTimers", formatDuration(scenario.longTimers));
   for (const BuiltinProperty& builtin : scenario.builtins) {
-    if (builtin.enabled && builtin.except.empty()) continue;
+    if (builtin.reason.empty() || (builtin.enabled && builtin.except.empty())) continue;
     Json& entry = assumptions.edit("builtins").edit(builtin.name).set("reason", builtin.reason);
     if (!builtin.enabled) entry.set("enabled", false);
     for (const Key& key : builtin.except) entry.edit("except").push(textOf(key));

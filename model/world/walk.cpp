@@ -56,28 +56,39 @@ std::vector<Story> Walk::stories(std::size_t afterSteps, checker::Rule rule) {
 
 std::optional<Walk::Loop> Walk::runFairly() {
   const std::size_t from = steps_.size();
-  std::vector<Duty> line;
-  std::map<std::pair<std::vector<Value>, std::vector<Duty>>, std::size_t> seen;
-  const auto placeOf = [&](const Option& option) {
-    return std::find(line.begin(), line.end(), option.outcome->serves.at(0));
-  };
+  FairOrder order;
+  std::map<std::pair<std::vector<Value>, FairOrder>, std::size_t> seen;
   while (!atDeadEnd() && steps_.size() < from + mostFairSteps) {
-    Offer now = offer();
-    std::erase_if(now.options, [](const Option& option) { return !option.routine(); });
-    if (now.options.empty()) return Loop{steps_.size()};
-    std::erase_if(line, [&](Duty duty) { return !std::binary_search(now.pending.begin(), now.pending.end(), duty); });
-    for (const Option& option : now.options) {
-      if (placeOf(option) == line.end()) line.push_back(option.outcome->serves[0]);
-    }
-    const auto [first, isNew] = seen.try_emplace({state().values(), line}, steps_.size());
+    const Offer now = offer();
+    const Option* next = order.next(now);
+    if (next == nullptr) return Loop{steps_.size()};
+    const auto [first, isNew] = seen.try_emplace({state().values(), order}, steps_.size());
     if (!isNew) return Loop{first->second};
-    const Option& next =
-        *std::min_element(now.options.begin(), now.options.end(),
-                          [&](const Option& left, const Option& right) { return placeOf(left) < placeOf(right); });
-    line.erase(placeOf(next));
-    take(next);
+    order.serve(*next->outcome);
+    take(*next);
   }
   return atDeadEnd() && (steps_.back().outcome.marks & mark::overgrown) != 0 ? cutToOneLap(from) : std::nullopt;
+}
+
+const Walk::Option* FairOrder::next(const Walk::Offer& offer) {
+  std::erase_if(line_,
+                [&](Duty duty) { return !std::binary_search(offer.pending.begin(), offer.pending.end(), duty); });
+  const Walk::Option* first = nullptr;
+  std::size_t firstPlace = 0;
+  for (const Walk::Option& option : offer.options) {
+    if (!option.routine()) continue;
+    const Duty duty = option.outcome->serves.at(0);
+    const auto place = static_cast<std::size_t>(std::find(line_.begin(), line_.end(), duty) - line_.begin());
+    if (place == line_.size()) line_.push_back(duty);
+    if (first != nullptr && place >= firstPlace) continue;
+    first = &option;
+    firstPlace = place;
+  }
+  return first;
+}
+
+void FairOrder::serve(const checker::Outcome& outcome) {
+  for (const Duty duty : outcome.serves) std::erase(line_, duty);
 }
 
 /// The growth is endless only if the fair part of the run did most of it.

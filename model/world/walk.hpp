@@ -44,8 +44,8 @@ class Walk {
   void take(checker::Move move);
   /// Drops all but the first steps.
   void rewind(std::size_t steps);
-  /// Goes on without faults or edits, always serving the duty that has waited longest, until the run rests, repeats
-  /// itself or is seen to grow without end. None if it breaks, or does none of these in a great many steps.
+  /// Goes on in FairOrder until the run rests, repeats itself or is seen to grow without end. None if it breaks, or
+  /// does none of these in a great many steps.
   std::optional<Loop> runFairly();
 
   /// The run so far has one state more than it has steps.
@@ -66,6 +66,18 @@ class Walk {
   Stepper* stepper_;
   std::vector<State> states_;
   std::vector<Taken> steps_;
+};
+
+/// The schedule that always serves the duty that has waited longest.
+class FairOrder {
+ public:
+  /// The step to take, which is no fault or edit; null if the state rests.
+  const Walk::Option* next(const Walk::Offer& offer);
+  void serve(const checker::Outcome& outcome);
+  auto operator<=>(const FairOrder&) const = default;
+
+ private:
+  std::vector<checker::Duty> line_;
 };
 
 }  // namespace settle::world

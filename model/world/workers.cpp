@@ -35,14 +35,6 @@ std::string workerName(const Instance& instance, std::size_t worker) {
 
 }  // namespace
 
-Key objectOf(const Context& context, const Instance& instance, KeyId key) {
-  Key object = context.pool[key];
-  const Layout::CollectionInfo& info = context.layout[instance.watched.front()];
-  object.store = info.store->name;
-  object.kind = info.kind->id;
-  return object;
-}
-
 Workers::Workers(Context& context, Histories& histories, Stores& stores, Caches& caches, Writes& writes, Clock& clock,
                  const FaultBudgets& faults)
     : context_(context),
@@ -160,7 +152,8 @@ Doc Workers::callServer(Draft& draft, const Instance& instance, const Outgoing& 
   if (luck != Luck::Good) faults_.inject(draft, apiErrors, luck == Luck::Refused ? "refused" : "timeout");
   if (luck == Luck::Refused) return refused_;
 
-  const Stores::Handled& handled = writes_.perform(draft, request, {instance.name, &instance, outgoing.byTimer});
+  const Stores::Handled& handled =
+      writes_.perform(draft, request, {instance.name, &instance, outgoing.byTimer, outgoing.node->key});
   if (handled.ok) local = outgoing.local;
   if (!handled.ok && lostToHeartbeats(prepared.request, responseOf(context_.pool, handled.answer))) {
     draft.outcome.marks |= mark::unlucky;

@@ -54,7 +54,4 @@ class Workers {
   Interner<Ids<2>, checker::Subject, IdsHash> subjects_;
 };
 
-/// The object that a queue's key most likely names: one of the kind of the controller's first watch.
-Key objectOf(const Context& context, const Instance& instance, KeyId key);
-
 }  // namespace settle::world
