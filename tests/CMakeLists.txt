@@ -14,7 +14,9 @@ function(settle_tests folder)
   add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-settle_tests(checker settle_checker fmt::fmt)
+settle_tests(checker settle_checker settle_bench fmt::fmt)
+# These run for thousands of systems, and hold no assertions.
+set_source_files_properties(checker/random_system.cpp checker/reference.cpp PROPERTIES COMPILE_OPTIONS -O1)
 
 settle_tests(objects settle_objects)
 

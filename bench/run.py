@@ -1,0 +1,157 @@
+#!/usr/bin/env python3
+"""Time settle and SPIN in turn on the same transition systems, check that their counts agree, and print medians."""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+THREADS = (1, 2)
+# The fastest settings found for these models. SPIN's time to generate and compile its verifier is not counted.
+PAN_FLAGS = ("-O3", "-march=native", "-DNOREDUCE", "-DNOBOUNDCHECK", "-DMEMLIM=11500")
+SAFETY_FLAGS = ("-DSAFETY", "-DNOFAIR", "-DNOCOMP")
+PAN_OPTIONS = ("-w26", "-m10000", "-n")
+HUGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One system and one kind of property, for both tools."""
+
+    name: str
+    # Prints a JSON object with `states` and `transitions`, and exits with 0. The number of threads is appended.
+    command: Sequence[str]
+    model: Path
+    macros: Sequence[str]
+    live: bool = False
+
+
+@dataclass(frozen=True)
+class Run:
+    output: str
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+
+
+def operator(build: Path, size: str, *, live: bool) -> Comparison:
+    numbers = size.split(",")
+    kind = "liveness" if live else "safety"
+    macros = [f"-D{name}={number}" for name, number in zip("KNEC", numbers, strict=True)]
+    return Comparison(
+        name=f"operator {size} {kind}",
+        command=[str(build / "bench/operator_bench"), *numbers, kind],
+        model=ROOT.parent / "shared/spin/operator.pml",
+        macros=[*macros, *(["-DLIVE", "-DTHREEPROC"] if live else ["-DONEPROC"])],
+        live=live,
+    )
+
+
+def comparisons(build: Path) -> list[Comparison]:
+    return [
+        operator(build, "1,3,5,1", live=False),
+        operator(build, "2,3,3,1", live=False),
+        # SPIN needs minutes for liveness on the larger size.
+        operator(build, "1,3,5,1", live=True),
+    ]
+
+
+def measure(command: Sequence[str], folder: Path = ROOT, environment: dict[str, str] | None = None) -> Run:
+    start = time.perf_counter()
+    with subprocess.Popen(
+        command, cwd=folder, env=os.environ | (environment or {}), stdout=subprocess.PIPE, text=True
+    ) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status != 0:
+        sys.exit(f"{' '.join(command)} failed:\n{output}")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Run(output, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit)
+
+
+def build_verifier(comparison: Comparison, folder: Path) -> list[str]:
+    """Return the command that runs it."""
+    measure(["spin", *comparison.macros, "-a", str(comparison.model)], folder)
+    measure(["gcc", "-w", *PAN_FLAGS, *(() if comparison.live else SAFETY_FLAGS), "pan.c", "-o", "pan"], folder)
+    return [str(folder / "pan"), *(("-a", "-f") if comparison.live else ()), *PAN_OPTIONS]
+
+
+def check_spin(comparison: Comparison, output: str, states: int, transitions: int) -> None:
+    if "errors: 0" not in output or re.search("Search not completed|depth too small", output):
+        sys.exit(f"{comparison.name}: SPIN did not prove the property:\n{output}")
+    if comparison.live:
+        return  # Its counts are those of the product with the claim.
+    theirs = [float(number) for number in re.findall(r"(\S+) (?:states, stored|transitions \()", output)]
+    # SPIN prints eight digits, and counts the arrival at the initial state as a transition.
+    if theirs != [float(f"{count:.8g}") for count in (states, transitions + 1)]:
+        sys.exit(f"{comparison.name}: settle has {states} states and {transitions} transitions, but SPIN:\n{output}")
+
+
+def compare(comparison: Comparison, repeats: int, folder: Path) -> None:
+    has_spin = comparison.model.exists() and shutil.which("spin") is not None
+    verifier = build_verifier(comparison, folder) if has_spin else None
+    spin: list[Run] = []
+    ours: dict[int, list[Run]] = {threads: [] for threads in THREADS}
+    for _ in range(repeats):
+        if verifier:
+            spin.append(measure(verifier, folder, HUGE_PAGES))
+        for threads, runs in ours.items():
+            runs.append(measure([*comparison.command, str(threads)]))
+
+    reports = [json.loads(run.output) for runs in ours.values() for run in runs]
+    counts = {(report["states"], report["transitions"]) for report in reports}
+    if len(counts) != 1:
+        sys.exit(f"{comparison.name}: the counts differ between runs: {sorted(counts)}")
+    states, transitions = counts.pop()
+    for run in spin:
+        check_spin(comparison, run.output, states, transitions)
+
+    print(f"\n{comparison.name}: {states:,} states, {transitions:,} transitions; medians of {repeats}")
+    print(f"  {'':18}{'seconds':>9}{'CPU':>9}{'bytes/state':>13}{'SPIN/settle':>13}")
+    if spin:
+        print_row("SPIN", spin, states, [])
+    else:
+        print(f"  SPIN is left out: it needs the program spin and {comparison.model}")
+    for threads, runs in ours.items():
+        print_row(f"settle --threads {threads}", runs, states, spin)
+
+
+def print_row(name: str, runs: Sequence[Run], states: int, baseline: Sequence[Run]) -> None:
+    seconds = statistics.median(run.seconds for run in runs)
+    cpu = statistics.median(run.cpu_seconds for run in runs)
+    per_state = max(run.peak_bytes for run in runs) / states
+    ratio = f"{statistics.median(run.seconds for run in baseline) / seconds:.1f}" if baseline else ""
+    print(f"  {name:18}{seconds:9.2f}{cpu:9.2f}{per_state:13.0f}{ratio:>13}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("only", nargs="?", default="", help="run the comparisons whose names contain this")
+    parser.add_argument("--repeats", type=int, default=3, help="runs of each tool (default: 3)")
+    parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
+    arguments = parser.parse_args()
+    known = comparisons(arguments.build.resolve())
+    chosen = [comparison for comparison in known if arguments.only in comparison.name]
+    if not chosen:
+        parser.error(f"no comparison matches; there are: {'; '.join(comparison.name for comparison in known)}")
+    if arguments.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    for comparison in chosen:
+        with tempfile.TemporaryDirectory() as folder:
+            compare(comparison, arguments.repeats, Path(folder))
+
+
+if __name__ == "__main__":
+    main()
