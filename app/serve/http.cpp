@@ -63,16 +63,20 @@ void send(HttpReply reply, httplib::Response& response) {
       });
 }
 
-/// The body stays unread, so the connection cannot be used again. The library ends it only if writing the reply fails.
-void refuse(const Rejection& rejection, httplib::Response& response) {
+/// Answers at once and ends the connection, which the library does only if writing a reply fails. Many clients send
+/// their whole body before they read, so `unread` is first discarded for a moment.
+void refuse(const Rejection& rejection, httplib::Response& response,
+            std::optional<httplib::ContentReader> unread = {}) {
   const HttpReply reply = rejection.reply();
   response.status = reply.code;
   response.set_header("Connection", "close");
-  response.set_content_provider(reply.body.size(), reply.contentType,
-                                [body = reply.body](std::size_t, std::size_t, httplib::DataSink& sink) {
-                                  sink.write(body.data(), body.size());
-                                  return false;
-                                });
+  auto write = [body = reply.body, unread = std::move(unread)](std::size_t, std::size_t, httplib::DataSink& sink) {
+    sink.write(body.data(), body.size());
+    const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(2);
+    if (unread) (*unread)([&](const char*, std::size_t) { return std::chrono::steady_clock::now() < end; });
+    return false;
+  };
+  response.set_content_provider(reply.body.size(), reply.contentType, std::move(write));
 }
 
 }  // namespace
@@ -121,11 +125,10 @@ class HttpServer::Listener : private httplib::Server {
       // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the library has no other switch.
       auto& changed = const_cast<httplib::Request&>(request);
       changed.headers.erase("Accept-Encoding");
+      const bool hasBody = request.has_header("Content-Length") || request.has_header("Transfer-Encoding");
+      if (hasBody && request.method != "GET") return HandlerResponse::Unhandled;
       if (const auto rejection = screen(request)) {
         refuse(*rejection, response);
-      } else if (request.method != "GET" &&
-                 (request.has_header("Content-Length") || request.has_header("Transfer-Encoding"))) {
-        return HandlerResponse::Unhandled;
       } else {
         answer(request, {}, response);
       }
@@ -135,6 +138,7 @@ class HttpServer::Listener : private httplib::Server {
                                                      const httplib::ContentReader& read) {
       if (request.is_multipart_form_data())
         return refuse({415, "UnsupportedMediaType", "forms are not read"}, response);
+      if (const auto rejection = screen(request)) return refuse(*rejection, response, read);
       std::string body;
       const bool whole =
           read([&](const char* data, std::size_t size) { return body.append(data, size).size() <= bodyLimit; });

@@ -15,6 +15,7 @@ namespace {
 constexpr std::string_view hashLabel = "pod-template-hash";
 constexpr std::string_view ownAnnotations = "deployment.kubernetes.io/";
 constexpr std::string_view revisionAnnotation = "deployment.kubernetes.io/revision";
+constexpr std::string_view historyAnnotation = "deployment.kubernetes.io/revision-history";
 constexpr std::string_view desiredAnnotation = "deployment.kubernetes.io/desired-replicas";
 constexpr std::string_view maximumAnnotation = "deployment.kubernetes.io/max-replicas";
 constexpr std::int64_t noLimit = std::numeric_limits<std::int32_t>::max();
@@ -97,6 +98,13 @@ class DeploymentSync {
     }
     std::int64_t revision = std::max<std::int64_t>(revisionOf(set), 1);
     for (const Object& old : old_) revision = std::max(revision, revisionOf(old) + 1);
+    if (const std::string& earlier = set.annotation(historyAnnotation);
+        revisionOf(set) > 0 && revisionOf(set) < revision) {
+      constexpr std::size_t longest = 2000;
+      std::string history = fmt::format("{}{}{}", earlier, earlier.empty() ? "" : ",", revisionOf(set));
+      if (history.size() > longest) history.erase(0, history.find(',', history.size() - longest - 1) + 1);
+      set.setAnnotation(historyAnnotation, history);
+    }
     return set.setAnnotation(revisionAnnotation, std::to_string(revision));
   }
 

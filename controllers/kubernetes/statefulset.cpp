@@ -71,7 +71,8 @@ class SetSync {
 
   void run() {
     if (!findRevisions()) return;
-    if (cluster_.writeStatus("update the status", set_, status()) && !cluster_.live()) return;
+    status_ = status();
+    if (cluster_.writeStatus("update the status", set_, status_) && !cluster_.live()) return;
     if (set_.terminating() || pruneRevisions()) return;
     std::vector<Object> condemned;
     for (auto entry = pods_.rbegin(); entry != pods_.rend(); ++entry) {
@@ -247,7 +248,7 @@ class SetSync {
   Step createReplica(std::int64_t ordinal) {
     const Json& strategy = set_.at("spec.updateStrategy");
     const Json& staysBehind = strategy["rollingUpdate"].isNull() && strategy["type"] != "OnDelete"
-                                  ? set_.at("status.currentReplicas")
+                                  ? status_["currentReplicas"]
                                   : strategy.at("rollingUpdate.partition");
     const Object& revision = ordinal < start_ + staysBehind.asInt() ? current_ : update_;
     Object pod = podFrom(templateIn(revision), set_);
@@ -351,6 +352,7 @@ class SetSync {
   std::vector<Object> revisions_;
   Object current_;
   Object update_;
+  Json status_;
   std::int64_t start_;
   std::int64_t end_;
   bool ordered_;

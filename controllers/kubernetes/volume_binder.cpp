@@ -8,6 +8,8 @@ namespace settle::kubernetes {
 namespace {
 
 constexpr std::string_view bindCompletedAnnotation = "pv.kubernetes.io/bind-completed";
+constexpr std::string_view provisionerAnnotation = "volume.kubernetes.io/storage-provisioner";
+constexpr std::string_view oldProvisionerAnnotation = "volume.beta.kubernetes.io/storage-provisioner";
 
 bool setPhase(Cluster& cluster, const Object& object, const std::string& phase) {
   return cluster.writeStatus("mark it " + phase, object, Json::object({{"phase", phase}}));
@@ -87,10 +89,20 @@ void assignDefaultClass(Cluster& cluster, const Object& claim) {
 void findVolume(Cluster& cluster, VolumePool& pool, const Object& claim) {
   if (const Object reserved = pool.reservedFor(claim)) {
     bind(cluster, pool, reserved, claim);
-  } else if (!waitsForConsumer(classOf(cluster, claim))) {
-    const std::vector<Object> best = pool.bestFor(claim);
+    return;
+  }
+  const Object& storageClass = classOf(cluster, claim);
+  if (waitsForConsumer(storageClass)) {
+    if (claim.annotation(selectedNodeAnnotation).empty()) return;
+  } else if (const std::vector<Object> best = pool.bestFor(claim); !best.empty()) {
     for (const Object& volume : best) pool.reserve(volume, claim);
-    if (best.empty()) assignDefaultClass(cluster, claim);
+    return;
+  }
+  assignDefaultClass(cluster, claim);
+  if (cluster.settings().fullDetail && provisions(storageClass) && claim.annotation(provisionerAnnotation).empty()) {
+    const std::string& name = storageClass["provisioner"].asString();
+    cluster.patch("ask for a volume", claim,
+                  Object().setAnnotation(provisionerAnnotation, name).setAnnotation(oldProvisionerAnnotation, name));
   }
 }
 
