@@ -1,7 +1,7 @@
 // Follows stateful_set_control.go, stateful_pod_control.go and stateful_set_utils.go in pkg/controller/statefulset.
 //
-// Each real pass that changes a pod also writes the status that it found. Here that write comes first, so that it
-// cannot be overtaken: operators depend on it to wake them.
+// Each real pass that changes a pod also writes the status that it found. In a search that write comes first, so that
+// it cannot be overtaken: operators depend on it to wake them.
 
 #include <algorithm>
 #include <map>
@@ -72,8 +72,15 @@ class SetSync {
   void run() {
     if (!findRevisions()) return;
     status_ = status();
-    if (cluster_.writeStatus("update the status", set_, status_) && !cluster_.live()) return;
-    if (set_.terminating() || pruneRevisions()) return;
+    if (!cluster_.live() && writeStatus()) return;
+    if (!set_.terminating() && !pruneRevisions()) managePods();
+    if (cluster_.live()) writeStatus();
+  }
+
+ private:
+  bool writeStatus() { return cluster_.writeStatus("update the status", set_, status_); }
+
+  void managePods() {
     std::vector<Object> condemned;
     for (auto entry = pods_.rbegin(); entry != pods_.rend(); ++entry) {
       if (!inRange(entry->first)) condemned.push_back(entry->second);
@@ -86,7 +93,6 @@ class SetSync {
     }
   }
 
- private:
   [[nodiscard]] bool inRange(std::int64_t ordinal) const { return ordinal >= start_ && ordinal < end_; }
   [[nodiscard]] bool deletesClaims(std::string_view when) const {
     return set_.at("spec.persistentVolumeClaimRetentionPolicy")[when] == "Delete";
@@ -248,7 +254,7 @@ class SetSync {
   Step createReplica(std::int64_t ordinal) {
     const Json& strategy = set_.at("spec.updateStrategy");
     const Json& staysBehind = strategy["rollingUpdate"].isNull() && strategy["type"] != "OnDelete"
-                                  ? status_["currentReplicas"]
+                                  ? set_.at("status.currentReplicas")
                                   : strategy.at("rollingUpdate.partition");
     const Object& revision = ordinal < start_ + staysBehind.asInt() ? current_ : update_;
     Object pod = podFrom(templateIn(revision), set_);
@@ -340,6 +346,7 @@ class SetSync {
       const Object& pod = found->second;
       if (pod.label(revisionLabel) != update_.name() && !pod.terminating()) {
         cluster_.remove("replace the outdated pod", pod);
+        status_.set("currentReplicas", unlessZero(std::max<std::int64_t>(status_["currentReplicas"].asInt() - 1, 0)));
         return;
       }
       if (!isHealthy(pod)) return;
