@@ -44,10 +44,11 @@ Error recoverNode(Client& client, const ObjectName& name, const std::string& rec
       return err;
     return ignoreNotFound(client.remove(Object("Pod", name.ns, name.name)));
   }
-  const auto [pod, podErr] = client.live().get("Pod", name);
-  if (podErr) return ignoreNotFound(podErr);
+  // In this order: a claim read after the pod might be that of the pod's healthy replacement.
   const auto [claim, claimErr] = client.live().get("PersistentVolumeClaim", claimName);
   if (claimErr) return ignoreNotFound(claimErr);
+  const auto [pod, podErr] = client.live().get("Pod", name);
+  if (podErr) return ignoreNotFound(podErr);
   if (client.phase(modeOf, pod) != "DECOMMISSIONED") return {};
   if (Error err = client.remove(claim, {.sameUid = true})) return err;
   return client.remove(pod, {.sameUid = true});
@@ -69,7 +70,7 @@ Result scale(Client& client, const Object& dc, Object set, const std::vector<std
   if (wanted < replicas && decommissioned == 0) {
     // The sidecar answers at once and decommissions in the background. A failure is only recorded as an event.
     const Object last("CassandraNode", "", dc.name() + "-" + std::to_string(replicas - 1));
-    if (Error err = client.patch(last, Json::parse(R"({"spec": {"decommission": true}})"))) client.log(err.message());
+    if (Error err = client.patch(last, Json::parse(R"({"status": {"mode": "LEAVING"}})"))) client.log(err.message());
     return later;
   }
   if (wanted < replicas && decommissioned > 1) return {};

@@ -6,8 +6,19 @@
 
 namespace settle {
 
+namespace {
+
+Json withShortTimes(Json value) {
+  if (value.asString() == unorderedTime) return "t0";
+  for (std::size_t index = 0; index < value.items().size(); ++index) value.edit(index) = withShortTimes(value[index]);
+  for (const Json whole = value; const auto& [key, member] : whole.members()) value.set(key, withShortTimes(member));
+  return value;
+}
+
+}  // namespace
+
 Json readable(const Json& value) {
-  return rewriteStandIns(value, [](const StandIn& standIn) {
+  return rewriteStandIns(withShortTimes(value), [](const StandIn& standIn) {
     const std::uint32_t shortFamily = standIn.family % 0x1000;
     switch (standIn.type) {
       case StandIn::Type::Version:

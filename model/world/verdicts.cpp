@@ -34,6 +34,10 @@ class Counters {
 
   void count(Step& step) {
     count(step.changes);
+    // These are the controller's own words, in the numbering of its history.
+    const auto masked = [](const StandIn& one) { return one.fixed() ? one.text() : "..."; };
+    step.ending = rewriteStandIns(step.ending, masked).asString();
+    for (std::string& line : step.log) line = rewriteStandIns(line, masked).asString();
     if (step.request) step.request->body = count(step.request->body);
     if (step.response) step.response->body = count(step.response->body.erase("items"));
     for (Step::StaleRead& read : step.stale) read = {read.key, count(read.seen), count(read.actual)};

@@ -33,11 +33,11 @@ actors:
       ${cel.bind(disk, object('PersistentVolumeClaim', 'data-' + self.metadata.name).metadata.uid,
         disk == object('CassandraNode', self.metadata.name).spec.disk
           ? {'spec': {'pod': self.metadata.uid}}
-          : {'spec': {'pod': self.metadata.uid, 'disk': disk, 'decommission': null}, 'status': {'mode': 'NORMAL'}})}
+          : {'spec': {'pod': self.metadata.uid, 'disk': disk}, 'status': {'mode': 'NORMAL'}})}
   - name: node-leaves
     forEach: CassandraNode
-    when: has(self.spec.decommission)
-    patch: CassandraNode/${self.metadata.name}
+    when: self.status.mode == 'LEAVING'
+    patch: self
     merge: {status: {mode: DECOMMISSIONED}}
 start: settled
 edits:
@@ -69,7 +69,7 @@ variants:
   delete-by-name:
     description: Deletes claim and pod without preconditions, and so can hit the healthy replacement.
     set: {"controllers[0].with": {recoverDecommissioned: true, recovery: by-name}}
-    expect: {violates: [no-live-disk-deleted]}
+    expect: {violates: [no-live-disk-deleted, no-node-stays-decommissioned, deletes-finish]}
   no-requeue:
     description: The recovery alone. Nothing wakes the operator when a decommission ends.
     set: {"controllers[0].with": {recoverDecommissioned: true, requeueWhileScaling: false}}
