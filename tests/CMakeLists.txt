@@ -32,4 +32,13 @@ settle_tests(load settle_load settle_controllers)
 
 settle_tests(serve settle_serve settle_load settle_controllers httplib::httplib)
 
-settle_tests(cli settle_cli settle_controllers)
+settle_tests(cli settle_cli settle_report settle_controllers)
+# What `settle init` writes must compile, and find its bug.
+add_library(starter OBJECT ../app/starter/website.cpp)
+add_library(starter_main OBJECT ../app/starter/main.cpp)
+foreach(target IN ITEMS starter starter_main)
+  settle_configure(${target})
+  target_link_libraries(${target} PRIVATE settle::cli)
+endforeach()
+target_link_libraries(cli_tests PRIVATE starter)
+add_dependencies(cli_tests starter_main)

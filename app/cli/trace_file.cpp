@@ -132,7 +132,8 @@ class Reader {
 
   [[nodiscard]] std::string text(const Json& map, std::string_view key, bool required,
                                  const std::string& of = "") const {
-    if ((required || map.contains(key)) && !map[key].isString()) damaged(fmt::format("'{}'{} must be text", key, of));
+    if (required ? map[key].asString().empty() : map.contains(key) && !map[key].isString())
+      damaged(fmt::format("'{}'{} must be text", key, of));
     return map[key].asString();
   }
 

@@ -83,6 +83,7 @@ Json withoutBookkeeping(Json object) {
 int rankOf(const FieldChange& change) {
   const std::string& path = change.path;
   if (path == "metadata.deletionTimestamp" || path == "metadata.uid") return 0;
+  if (path == "status.phase") return 1;
   if (path.ends_with("Time") || path.ends_with("At") || path.ends_with("bservedGeneration")) return 4;
   if (path.starts_with("metadata")) return 3;
   return path.starts_with("status") ? 2 : 1;

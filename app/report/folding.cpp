@@ -199,10 +199,12 @@ class Folder {
         made[change.key.kind].insert(change.key);
       }
     }
+    std::stable_sort(kinds.begin(), kinds.end(), [&](const std::string& left, const std::string& right) {
+      return made[left].size() > made[right].size();
+    });
     for (std::string& kind : kinds)
       kind = printable(made[kind].size() == 1 ? kind : fmt::format("{} ×{}", kind, made[kind].size()));
-    return fmt::format("bring-up{}{}{}", settles_ ? ", until all is at rest" : "", kinds.empty() ? "" : ": creates ",
-                       listed(kinds, 4));
+    return kinds.empty() ? "bring-up" : "bring-up: creates " + listed(kinds, 3);
   }
 
   const std::vector<Step>& steps_;

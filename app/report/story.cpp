@@ -27,7 +27,7 @@ std::string inWords(const std::string& ending) {
   if (ending == "done") return "returns with no requeue";
   if (ending.starts_with("error: ")) return "returns an " + ending;
   if (ending.starts_with("panic: ")) return "panics: " + ending.substr(ending.find(' ') + 1);
-  return ending.starts_with("requeue") ? "returns and asks for a " + ending : ending;
+  return ending.starts_with("requeue") ? "asks for a " + ending : ending;
 }
 
 std::string withObject(const StepName& name) {
@@ -103,17 +103,21 @@ class Teller {
   std::string action(const Step& step) {
     const StepName& name = step.name;
     if (step.type == Type::Dequeue) {
-      const std::vector<std::string> reasons =
-          std::exchange(passes_[{controllerOf(step), step.reconciling}].reasons, {});
-      return "reconciles " + step.reconciling + (reasons.empty() ? "" : ", because " + listed(reasons, 2));
+      // Many events merge into one entry of the queue; the latest is the one that a reader looks for.
+      const auto reasons = std::exchange(passes_[{controllerOf(step), step.reconciling}].reasons, {});
+      if (reasons.empty()) return "reconciles " + step.reconciling;
+      return fmt::format("reconciles {}, as {}{}", step.reconciling, reasons.back(),
+                         reasons.size() == 1 ? "" : fmt::format(" (+{})", reasons.size() - 1));
     }
-    if (step.type == Type::Edit && step.request) {
+    // An edit's text and a scenario actor's name would repeat what the diff and the actor's column say.
+    if (step.request && (step.type == Type::Edit || name.action == name.actor)) {
       const api::Request& request = *step.request;
       const bool applies = request.verb == api::Verb::Patch && request.patchType == api::PatchType::Apply;
       return fmt::format("{} {}{}", applies ? "apply" : api::nameOf(request.verb),
-                         request.subresource.empty() ? "" : request.subresource + " ", nameOf(request.key));
+                         request.subresource.empty() ? "" : request.subresource + " ",
+                         name.object.empty() ? nameOf(request.key) : name.object);
     }
-    if (step.type == Type::Work && !name.object.empty()) return fmt::format("{} ({})", name.action, name.object);
+    if (step.type == Type::Work && !name.object.empty()) return fmt::format("{}: {}", name.action, name.object);
     if (name.fault == "late write" && step.request) {
       return fmt::format("crash, with its {} of {} on the way", api::nameOf(step.request->verb), name.object);
     }
@@ -148,7 +152,7 @@ class Teller {
     const auto did = [&](api::Verb verb) { return named && step.request && step.request->verb == verb; };
     if (!change.before) {
       const Json& spec = change.after["spec"].isNull() ? change.after["data"] : change.after["spec"];
-      if (!did(api::Verb::Create)) lines.push_back(shown(name + " is created"));
+      if (!did(api::Verb::Create)) lines.push_back(shown(named ? "creates it" : name + " is created"));
       // A user's spec is short and is what the story turns on; of a controller's, only a size is worth a line.
       if (step.type == Type::Edit && !spec.empty()) {
         lines.push_back(shownValue(spec, secrets_));
@@ -156,7 +160,7 @@ class Teller {
         lines.push_back("spec.replicas: " + spec["replicas"].dump());
       }
     } else if (!change.after) {
-      if (!did(api::Verb::Delete)) lines.push_back(shown(name + " is gone"));
+      if (!did(api::Verb::Delete)) lines.push_back(shown(named ? "it is gone" : name + " is gone"));
     } else {
       const std::vector<FieldChange> fields = fieldChanges(change.before, change.after);
       for (const FieldChange& field : fields) lines.push_back((named ? "" : shown(name) + " ") + describe(field));
@@ -202,7 +206,7 @@ class Teller {
     if (endsInFailure(step)) {
       pass.reasons.push_back(fmt::format("it failed at step {}", now_ + 1));
     } else if (step.ending.starts_with("requeue")) {
-      pass.reasons.push_back(fmt::format("it asked for a {}", step.ending));
+      pass.reasons.push_back(fmt::format("it asked for a requeue at step {}", now_ + 1));
     }
   }
 
@@ -295,17 +299,6 @@ class Teller {
   std::map<std::pair<std::string, Key>, Dropped> dropped_;
 };
 
-/// A whole object is too much for a clue; its name says which one is meant.
-Json withObjectsNamed(const Json& value) {
-  const Object object = value;
-  if (!object.kind().empty() && !object.name().empty())
-    return Key{"", object.kind(), object.ns(), object.name()}.text();
-  Json result = value;
-  for (std::size_t index = 0; index < value.items().size(); ++index)
-    result.edit(index) = withObjectsNamed(value[index]);
-  return result;
-}
-
 }  // namespace
 
 Story tell(const Trace& trace, const Secrets& secrets) { return Teller(trace, secrets).tell(); }
@@ -314,9 +307,7 @@ std::vector<std::string> tellClues(const Cause& cause, const Secrets& secrets) {
   std::vector<std::string> lines;
   for (const cel::Clue& clue : cause.clues) {
     const std::string expression = shownText(squeezed(clue.expression), secrets);
-    const Json value = withObjectsNamed(clue.value);
-    std::string told = value.isNull() ? "null" : shownValue(value, secrets);
-    if (value.isString() && !clue.value.isString()) told = shownText(value.asString(), secrets);
+    const std::string told = clue.value.isNull() ? "null" : shownValue(clue.value, secrets);
     addOnce(lines, clue.error.empty()
                        ? fmt::format("{}  {}{}", expression, expression.ends_with(" become") ? "" : "is  ", told)
                        : fmt::format("{}  fails:  {}", expression, shownText(clue.error, secrets)));

@@ -16,7 +16,7 @@ struct Line {
   enum class Tone : std::uint8_t { Plain, Edit, Fault, Failure };
 
   std::string actor;
-  /// "update StatefulSet/web", or "reconciles web, because StatefulSet/web changed at step 7".
+  /// "update StatefulSet/web", or "reconciles web, as StatefulSet/web changed at step 7".
   std::string action;
   /// How a call went, unless it simply worked: "Conflict: the object has been modified".
   std::string result;

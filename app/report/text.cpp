@@ -265,9 +265,20 @@ std::string inconclusiveText(const Outcome& outcome) {
 }
 
 std::string assumptionsText(const Json& assumptions) {
+  std::vector<std::string> unbounded;
+  std::vector<std::string> off;
+  Json others = assumptions;
+  for (const auto& [fault, setting] : assumptions["faults"].members()) {
+    if (setting != "any" && setting != 0) continue;
+    (setting == 0 ? off : unbounded).push_back(fault);
+    others.edit("faults").erase(fault);
+  }
+  if (others["faults"].empty()) others.erase("faults");
   std::vector<std::string> parts;
-  flatten("", assumptions, parts);
-  return printable(joined(parts, ", "));
+  if (!unbounded.empty()) parts.push_back("any number of " + joined(unbounded, ", "));
+  if (!off.empty()) parts.push_back("no " + joined(off, ", "));
+  flatten("", others, parts);
+  return printable(joined(parts, "; "));
 }
 
 }  // namespace settle::report

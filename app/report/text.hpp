@@ -27,7 +27,7 @@ std::string stepText(const Run& run, std::size_t index, const Style& style);
 /// Why the search is incomplete, how far it got, and what makes the states.
 std::string inconclusiveText(const Outcome& outcome);
 
-/// "crashes: any; apiErrors: any; ...".
+/// "any number of crashes; no lateWrites; edits.budget=2".
 std::string assumptionsText(const Json& assumptions);
 
 }  // namespace settle::report
