@@ -46,7 +46,7 @@ int runProcess(const Desk& desk, Words words, const std::function<void()>& prepa
 
 TEST_CASE("bad usage is exit 2, with the cause on stderr") {
   const auto [words, cause] = GENERATE(table<Words, std::string>({
-      {{}, "Usage"},
+      {Words{}, "Usage"},
       {{"chekc"}, "did you mean 'check'"},
       {{"check"}, "FILE is required"},
       {{"check", "missing.yaml"}, "missing.yaml"},
@@ -131,19 +131,18 @@ TEST_CASE("a matrix runs every case, and the trace is of the first that violates
   const std::string file = desk.quirky("none", R"(
   - {apiVersion: example.com/v1, kind: Website, metadata: {name: shop}, spec: {greeting: "${matrix.word}"}}
 matrix: {word: [fine, rude, ruder]}
-properties: [{name: polite, forEach: ConfigMap, always: "!self.data.value.startsWith('rude')"
-}]
+properties: [{name: polite, forEach: ConfigMap, always: self.data.value != 'rude' && self.data.value != 'ruder'}]
 )");
   const Json result = desk.run({"check", file, "--format", "json", "--trace-dir", desk.path("")}).json();
-CHECK(result["cases"] == 3);
-CHECK(property(result, "polite")["case"] == "word=rude");
-std::int64_t states = 0;
-for (const std::string word : {"fine", "rude", "ruder"}) {
-  states +=
-      desk.run({"check", file, "--format", "json", "--set", "matrix.word={" + word + "}"}).json()["states"].asInt();
-}
-CHECK(result["states"] == states);
-CHECK(desk.run({"replay", desk.path("polite.json")}).exit == 1);
+  CHECK(result["cases"] == 3);
+  CHECK(property(result, "polite")["case"] == "word=rude");
+  std::int64_t states = 0;
+  for (const std::string word : {"fine", "rude", "ruder"}) {
+    states +=
+        desk.run({"check", file, "--format", "json", "--set", "matrix.word={" + word + "}"}).json()["states"].asInt();
+  }
+  CHECK(result["states"] == states);
+  CHECK(desk.run({"replay", desk.path("polite.json")}).exit == 1);
 }
 
 TEST_CASE("simulate repeats itself, and claims no proof") {
