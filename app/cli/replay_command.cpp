@@ -186,11 +186,11 @@ report::Outcome outcomeOf(const Replayed& replayed) {
                           .cases = 1,
                           .total = {.verdict = verdict, .states = steps + 1, .transitions = steps}};
   if (verdict == Verdict::Unchecked) outcome.total.inconclusive = replayed.conclusion;
-  outcome.properties.push_back({.name = script.property,
-                                .verdict = verdict == Verdict::Violated ? verdict : Verdict::Unchecked,
-                                .where = report::placeOf(one.scenario, script.property),
-                                .caseLabel = replayed.run->secrets.hide(one.label),
-                                .run = replayed.run});
+  const report::Secrets& secrets = replayed.run->secrets;
+  auto& judgement = outcome.properties.emplace_back(report::judgementOf(one.scenario, script.property, secrets));
+  if (verdict == Verdict::Violated) judgement.verdict = verdict;
+  judgement.caseLabel = secrets.hide(one.label);
+  judgement.run = replayed.run;
   return outcome;
 }
 

@@ -137,7 +137,7 @@ class Tester {
     const std::string file = job.outcome.file;
     job.test = {.suite = report::printable(file), .name = job.outcome.title(), .where = {file}};
     if (options_.interrupt != nullptr && *options_.interrupt) {
-      job.outcome.total = {.inconclusive = "it was interrupted before it began"};
+      job.outcome.total = {.inconclusive = "A signal came before its turn."};
       job.test.result = Result::Skipped;
       job.test.message = "inconclusive: " + job.outcome.total.inconclusive;
       return;

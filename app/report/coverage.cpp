@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <map>
 #include <set>
@@ -17,6 +18,17 @@ struct Site {
   int first = 0;
   int last = 0;
 };
+
+/// A compiler cache or a prefix map makes paths relative to a folder of the build, which lies at or above the program.
+std::string locate(const std::string& file) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  for (fs::path folder = fs::read_symlink("/proc/self/exe", ignored); folder.has_relative_path();) {
+    folder = folder.parent_path();
+    if (fs::exists(folder / file, ignored)) return (folder / file).lexically_normal().string();
+  }
+  return file;
+}
 
 /// Without comments and the insides of literals, and with the lines where they were.
 std::string codeOf(const std::string& file) {
@@ -69,7 +81,8 @@ std::vector<Location> callsNotReached(std::span<const Location> reached) {
   std::map<std::string, std::set<int>> linesOf;
   for (const Location& where : reached) linesOf[where.file].insert(where.line);
   std::vector<Location> missed;
-  for (const auto& [file, lines] : linesOf) {
+  for (const auto& [named, lines] : linesOf) {
+    const std::string file = locate(named);
     std::set<int> unreached;
     std::size_t matched = 0;
     for (const Site& site : sitesIn(file)) {

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "app/report/words.hpp"
+#include "model/objects/standin.hpp"
 
 namespace settle::report {
 namespace {
@@ -102,7 +103,9 @@ std::vector<FieldChange> fieldChanges(const Json& before, const Json& after) {
 std::string inlineText(const Json& value) {
   std::vector<std::string> parts;
   for (const Json& item : value.items()) parts.push_back(inlineText(item));
-  for (const auto& [key, member] : value.members()) parts.push_back(key + ": " + inlineText(member));
+  for (const auto& [key, member] : value.members()) {
+    if (!member.isNull() && member.asString() != unorderedTime) parts.push_back(key + ": " + inlineText(member));
+  }
   if (value.isArray()) return "[" + joined(parts, ", ") + "]";
   return value.isObject() ? "{" + joined(parts, ", ") + "}" : value.dump();
 }

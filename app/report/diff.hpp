@@ -19,7 +19,7 @@ struct FieldChange {
 /// then the status, then metadata; times come last.
 std::vector<FieldChange> fieldChanges(const Json& before, const Json& after);
 
-/// A value on one line, in YAML's flow style.
+/// A value on one line, in YAML's flow style. Fields that are null, or hold a time that means nothing, are left out.
 std::string inlineText(const Json& value);
 
 }  // namespace settle::report

@@ -17,8 +17,8 @@ struct Passage {
   Line line;
 };
 
-/// The steps that explain the violation, in about one screen. Edits, faults, stale reads and the loop's writes always
-/// show; the other steps show as far as there is room, those that touch the objects at stake first.
+/// The steps that explain the violation, in about one screen. Edits, faults, stale reads and the controllers' writes in
+/// a loop always show; the other steps show as far as there is room, those that touch the objects at stake first.
 std::vector<Passage> fold(const Trace& trace, const Story& story);
 
 /// Every step.

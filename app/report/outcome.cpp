@@ -1,6 +1,7 @@
 #include "app/report/outcome.hpp"
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <utility>
 
@@ -35,9 +36,8 @@ void Outcome::add(const Scenario& scenario, const std::string& label, const Secr
     auto judgement = std::find_if(properties.begin(), properties.end(),
                                   [&](const Judgement& known) { return known.name == property.name; });
     if (judgement == properties.end()) {
-      properties.push_back(
-          {.name = property.name, .verdict = Verdict::Holds, .where = placeOf(scenario, property.name)});
-      judgement = properties.end() - 1;
+      judgement = properties.insert(properties.end(), judgementOf(scenario, property.name, secrets));
+      judgement->verdict = Verdict::Holds;
     }
     if (property.verdict == Verdict::Violated && judgement->verdict != Verdict::Violated) {
       judgement->caseIndex = cases;
@@ -77,11 +77,16 @@ std::string summaryOf(const Judgement& judgement) {
   return shownText(judgement.run->trace.cause.summary, judgement.run->secrets);
 }
 
-Location placeOf(const Scenario& scenario, const std::string& property) {
+Judgement judgementOf(const Scenario& scenario, const std::string& property, const Secrets& secrets) {
+  constexpr std::array forms{"always: ", "transition: ", "eventuallyAlways: ", "reachable: "};
   for (const Property& stated : scenario.properties) {
-    if (stated.name == property) return {stated.query.where().file, stated.query.where().line};
+    if (stated.name != property) continue;
+    return {.name = property,
+            .where = {stated.query.where().file, stated.query.where().line},
+            .statement = forms.at(static_cast<std::size_t>(stated.form)) +
+                         shownText(squeezed(stated.query.program().source()), secrets)};
   }
-  return {scenario.where.file};
+  return {.name = property, .where = {scenario.where.file}};
 }
 
 Location nearby(Location where) {

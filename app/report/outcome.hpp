@@ -28,6 +28,8 @@ struct Judgement {
   Verdict verdict = Verdict::Unchecked;
   /// Where the scenario states it; the scenario itself for a built-in one.
   Location where;
+  /// "always: EXPRESSION", fit to show; empty for a built-in one.
+  std::string statement;
   /// The first case that violates it.
   std::size_t caseIndex = 0;
   std::string caseLabel;
@@ -61,8 +63,8 @@ struct Outcome {
 /// One sentence on why the property is violated.
 std::string summaryOf(const Judgement& judgement);
 
-/// Where the scenario states the property, or else the scenario itself.
-Location placeOf(const Scenario& scenario, const std::string& property);
+/// What the scenario says of the property, with no verdict yet.
+Judgement judgementOf(const Scenario& scenario, const std::string& property, const Secrets& secrets);
 
 /// The place with its file relative to the working folder, if it lies in there.
 Location nearby(Location where);

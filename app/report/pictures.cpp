@@ -68,6 +68,7 @@ Json causeJson(const std::vector<const Judgement*>& cause) {
   for (const Judgement* judgement : cause) {
     Json property =
         Json::object({{"name", printable(judgement->name)}, {"violated", judgement->verdict == Verdict::Violated}});
+    property.set("statement", judgement->statement);
     if (judgement->verdict == Verdict::Violated) property.set("summary", summaryOf(*judgement));
     if (judgement->run) {
       for (const std::string& clue : tellClues(judgement->run->trace.cause, judgement->run->secrets)) {

@@ -55,7 +55,10 @@ class Teller {
     Story story;
     for (now_ = 0; now_ < trace_.steps.size(); ++now_) story.lines.push_back(line(trace_.steps[now_]));
     story.needs = needs();
-    if (trace_.loopStart) story.epilogue = epilogue();
+    if (trace_.loopStart) {
+      story.epilogue = epilogue();
+      closeLoop(*trace_.loopStart, story.lines);
+    }
     return story;
   }
 
@@ -93,6 +96,16 @@ class Teller {
     return line;
   }
 
+  /// What queues a key in every lap but the first lies at the loop's end.
+  void closeLoop(std::size_t start, std::vector<Line>& lines) {
+    for (std::size_t index = start; index < lines.size(); ++index) {
+      const Step& step = trace_.steps[index];
+      if (step.type == Type::Dequeue && !passes_[{controllerOf(step), step.reconciling}].reasons.empty()) {
+        lines[index].action = shown(action(step));
+      }
+    }
+  }
+
   static Line::Tone toneOf(const Step& step) {
     if (!step.name.fault.empty()) return Line::Tone::Fault;
     if (step.type == Type::Edit) return Line::Tone::Edit;
@@ -106,8 +119,7 @@ class Teller {
       // Many events merge into one entry of the queue; the latest is the one that a reader looks for.
       const auto reasons = std::exchange(passes_[{controllerOf(step), step.reconciling}].reasons, {});
       if (reasons.empty()) return "reconciles " + step.reconciling;
-      return fmt::format("reconciles {}, as {}{}", step.reconciling, reasons.back(),
-                         reasons.size() == 1 ? "" : fmt::format(" (+{})", reasons.size() - 1));
+      return fmt::format("reconciles {}, as {}", step.reconciling, reasons.back());
     }
     // An edit's text and a scenario actor's name would repeat what the diff and the actor's column say.
     if (step.request && (step.type == Type::Edit || name.action == name.actor)) {
@@ -153,8 +165,9 @@ class Teller {
     if (!change.before) {
       const Json& spec = change.after["spec"].isNull() ? change.after["data"] : change.after["spec"];
       if (!did(api::Verb::Create)) lines.push_back(shown(named ? "creates it" : name + " is created"));
-      // A user's spec is short and is what the story turns on; of a controller's, only a size is worth a line.
-      if (step.type == Type::Edit && !spec.empty()) {
+      // The content is worth a line only where the story turns on it.
+      const bool decisive = name == trace_.cause.object || (!trace_.loopStart && now_ + 1 == trace_.steps.size());
+      if ((step.type == Type::Edit || decisive) && !spec.empty()) {
         lines.push_back(shownValue(spec, secrets_));
       } else if (spec["replicas"].isInt()) {
         lines.push_back("spec.replicas: " + spec["replicas"].dump());
@@ -169,7 +182,7 @@ class Teller {
   }
 
   [[nodiscard]] std::string describe(const FieldChange& field) const {
-    if (field.path == "metadata.deletionTimestamp" && field.before.isNull()) return "is now Terminating";
+    if (field.path == "metadata.deletionTimestamp" && field.before.isNull()) return "now Terminating";
     const std::string before = shownValue(field.before, secrets_);
     const std::string after = shownValue(field.after, secrets_);
     return shown(field.path) + (before == after ? " changes" : fmt::format(": {} → {}", before, after));
@@ -258,9 +271,10 @@ class Teller {
       if (!pass.began) continue;
       lastStart[item.first] = std::max(lastStart[item.first], pass.start);
       const Step& last = trace_.steps[pass.last];
-      if (endsInFailure(last)) {
-        notes.push_back(
-            fmt::format("The last reconcile of {} by {} ends in the {}", item.second, item.first, last.ending));
+      // One in the loop stands right above these notes.
+      if (endsInFailure(last) && pass.last < trace_.loopStart) {
+        notes.push_back(fmt::format("The last reconcile of {} by {}, at step {}, ends in the {}", item.second,
+                                    item.first, pass.last + 1, last.ending));
       } else if (last.ending == "done") {
         addUnwatched(item, pass, notes);
       }

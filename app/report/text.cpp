@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::size_t mostDetails = 3;
 constexpr std::size_t mostClues = 6;
+constexpr std::size_t mostStatement = 200;
 constexpr std::size_t mostNotes = 4;
 
 std::string padded(const std::string& text, std::size_t width) {
@@ -192,11 +193,14 @@ std::string stepText(const Run& run, std::size_t index, const Style& style) {
 
 std::string causeText(std::span<const Judgement* const> violated, const Style& style) {
   std::string text;
-  std::vector<std::string> told;
+
   for (const Judgement* judgement : violated) {
     text += fmt::format(
         "{} {}  {}\n", style.paint(Ink::Red, "Violated:"), style.paint(Ink::Bold, printable(judgement->name)),
-        style.paint(Ink::Faint, judgement->where.line > 0 ? printable(judgement->where.text()) : "(built in)"));
+        style.paint(Ink::Faint, judgement->statement.empty() ? "(built in)" : printable(judgement->where.text())));
+    if (const std::string& stated = judgement->statement; !stated.empty()) {
+      text += style.paint(Ink::Faint, paragraph("  ", style.verbose ? stated : clipped(stated, mostStatement)));
+    }
     text += paragraph("  ", summaryOf(*judgement));
     if (!judgement->run) continue;
     const auto clues = tellClues(judgement->run->trace.cause, judgement->run->secrets);
@@ -243,7 +247,7 @@ std::string outcomeText(const Outcome& outcome, const Style& style) {
 std::string inconclusiveText(const Outcome& outcome) {
   constexpr std::size_t mostParts = 6;
   const CheckResult& total = outcome.total;
-  std::string text = paragraph("", "The search is incomplete: " + total.inconclusive);
+  std::string text = paragraph("", total.inconclusive);
   if (outcome.simulated) return text;
   if (!total.finishedStage) {
     text += "It finished no stage, not even that of the runs without faults.\n";

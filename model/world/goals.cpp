@@ -181,6 +181,7 @@ std::optional<Cause> Goals::lostWakeup(Draft& draft) {
           if (!change.before || !change.after) continue;
           for (const Difference& field : differences(change.before, change.after)) {
             if (field.path == "metadata.resourceVersion" || field.path == "metadata.generation") continue;
+            if (field.path.starts_with("metadata.deletion")) continue;
             if (field.path.starts_with("metadata.managedFields") || change.key.kind == "Secret") continue;
             cause.clues.push_back({field.path + " would become", field.after});
           }

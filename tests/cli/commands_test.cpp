@@ -222,7 +222,7 @@ TEST_CASE("a signal ends a search with exit 3 and a report") {
                                        "example.com/v1, kind: Website, metadata: {name: home}, spec: {greeting: " +
                                            signal + "}}}]}\n");
   CHECK(runProcess(desk, {"check", file, "--set", "objects[1].spec.greeting=" + signal, "--threads", "1"}) == 3);
-  checkInOrder(desk.read("out"), {"INCONCLUSIVE", "interrupt"});
+  checkInOrder(desk.read("out"), {"INCONCLUSIVE", "A signal ended"});
 }
 
 TEST_CASE("a full disk leaves the old trace, and the result is still printed") {

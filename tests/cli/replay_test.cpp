@@ -102,9 +102,9 @@ TEST_CASE("a damaged or newer trace is refused") {
 
 TEST_CASE("a property's name cannot lead its trace out of the folder") {
   Desk desk;
-  const std::string file = desk.quirky(
-      "none", "properties: [{name: ../../up, always: 'false'}, {name: '..:..:up', always: 'false'}, {name: " +
-                  std::string(300, 'x') + ", always: 'false'}]\n");
+  const std::string file =
+      desk.quirky("none", "properties: [{name: .., always: 'false'}, {name: '..:..:up', always: 'false'}, {name: " +
+                              std::string(300, 'x') + ", always: 'false'}]\n");
   CHECK(desk.run({"check", file, "--all", "--trace-dir", desk.path("a/b/c")}).exit == 1);
   CHECK(desk.files("a").size() == 3);
   for (const std::string& name : desk.files("a")) {

@@ -38,8 +38,8 @@ TEST_CASE("the Cassandra bug is told on one screen, cause first") {
   checkInOrder(report::squeezed(text),
                {"Violated: no-node-stays-decommissioned", "stuck-decommission.yaml:", "CassandraDataCenter/dc",
                 "status.mode is \"DECOMMISSIONED\"", "2 edits and no faults", "bring-up", "spec.nodes: 3 → 2",
-                "reconciles dc, as", "spec.decommission: unset → true", "datacenter.cpp:", "repeat for ever",
-                "requeue after 1m", "VIOLATED", "assuming"});
+                "spec.decommission: unset → true", "datacenter.cpp:", "repeat for ever",
+                "reconciles dc, as it asked for a requeue", "requeue after 1m", "VIOLATED", "assuming"});
   CHECK(has(text, "spec.nodes: 2 → 3"));
   CHECK_FALSE(has(text, "list Pod"));
   std::istringstream lines(text);
@@ -123,8 +123,8 @@ TEST_CASE("a pass says what it assumed and what it never reached; a cut search s
                {"HOLDS", "any number of apiErrors", "no lateWrites", "faults.crashes=2",
                 "desk.cpp:" + lineOf("\"Gadget\"") + ", " + lineOf("\"Secret\"") + ", " + lineOf("client.remove") +
                     " were never reached"});
-  checkInOrder(reportOf(desk, {"check", cassandra, "--variant", "fixed", "--max-states", "3000"}),
-               {"INCONCLUSIVE", "unchecked", "3000 states", "stage", "most values", "--set"});
+  checkInOrder(reportOf(desk, {"check", cassandra, "--set", "edits.budget=1", "--max-states", "1000"}),
+               {"INCONCLUSIVE", "unchecked", "stage", "most values", "--set"});
 }
 
 TEST_CASE("colour and progress are for terminals") {
@@ -149,23 +149,22 @@ edits:
 properties:
   - {name: unchanged, always: "object('Secret', 'login').data.password == 'Zmlyc3QtaHVudGVy'"}
   - {name: greets, always: "object('Website', 'home').spec.greeting != 'second-hunter'"}
-  - {name: empty, forEach: ConfigMap, always: "!self.data.value.contains('@')"
-}
+  - {name: empty, forEach: ConfigMap, always: "self.data.value.contains('@') == false"}
 variants:
   other: {set: {"objects[2].stringData.password": third-hunter}}
 )");
   std::vector<std::string> outputs = everyOutput(desk, file);
-checkInOrder(outputs.front(),
-             {"data.password: \"<secret 1>\" → \"<secret 2>\"", "db://admin:<secret 1>@host", "the password <secret"});
-outputs.push_back(desk.run({"eval", "--trace", desk.path("out/greets.json"), "objects('Secret')"}).out);
-for (const std::string& output : outputs) {
-  INFO(output);
-  for (const char* value : {"hunter", "Zmlyc3QtaHVudGVy", "c2Vjb25kLWh1bnRlcg"}) CHECK_FALSE(has(output, value));
-}
-for (const std::string name : {"unchanged.json", "greets.json"}) {
-  CHECK(desk.run({"replay", desk.path("out/" + name)}).exit == 1);
-  CHECK(desk.run({"replay", desk.write("far/away/" + name, desk.read("out/" + name))}).exit == 1);
-}
+  checkInOrder(outputs.front(), {"data.password: \"<secret 1>\" → \"<secret 2>\"", "db://admin:<secret 1>@host",
+                                 "the password <secret"});
+  outputs.push_back(desk.run({"eval", "--trace", desk.path("out/greets.json"), "objects('Secret')"}).out);
+  for (const std::string& output : outputs) {
+    INFO(output);
+    for (const char* value : {"hunter", "Zmlyc3QtaHVudGVy", "c2Vjb25kLWh1bnRlcg"}) CHECK_FALSE(has(output, value));
+  }
+  for (const std::string name : {"unchanged.json", "greets.json"}) {
+    CHECK(desk.run({"replay", desk.path("out/" + name)}).exit == 1);
+    CHECK(desk.run({"replay", desk.write("far/away/" + name, desk.read("out/" + name))}).exit == 1);
+  }
 }
 
 TEST_CASE("users' text stays text") {

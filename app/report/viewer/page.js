@@ -175,6 +175,7 @@ function layOut(step) {
 function drawCause() {
   const parts = cause.properties.flatMap((property) => [
     element("h1", property.violated ? "failure" : "", (property.violated ? "Violated: " : "") + property.name),
+    ...paragraphs("faint", property.statement ? [property.statement] : []),
     ...paragraphs("", property.summary && [property.summary]),
     ...paragraphs("code", property.clues),
   ]);
