@@ -162,7 +162,8 @@ class HttpServer::Listener : private httplib::Server {
   /// The library would wait for idle connections to time out, and does not say which they are. They are this process's
   /// sockets on our port.
   void hangUp() const {
-    for (int socket = 0; socket < FD_SETSIZE; ++socket) {
+    const long end = std::min(sysconf(_SC_OPEN_MAX), 1L << 16U);
+    for (int socket = 0; socket < end; ++socket) {
       sockaddr_in address{};
       socklen_t size = sizeof address;
       if (getsockname(socket, reinterpret_cast<sockaddr*>(&address), &size) == 0 && address.sin_family == AF_INET &&

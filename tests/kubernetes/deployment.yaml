@@ -13,8 +13,9 @@ edits:
 properties:
   - name: stays-available
     forEach: Pod
+    verbs: [delete]
     transition: >-
-      !has(self.metadata.deletionTimestamp) ||
+      has(oldSelf.metadata.deletionTimestamp) ||
       objects('Pod').filter(p, p.status.phase == 'Running' && !has(p.metadata.deletionTimestamp)).size() >= 2
   - name: one-template-at-a-time
     always: objects('Pod').all(a, objects('Pod').all(b, a.spec.containers == b.spec.containers))
