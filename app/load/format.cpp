@@ -141,7 +141,8 @@ Shape property() {
       key("transition", expression(), "True across each write, with `oldSelf`, `self` and `request`."),
       key("eventuallyAlways", expression(), "Becomes true and stays true, once edits and faults stop."),
       key("reachable", expression(), "True in some state."),
-      key("verbs", listOf(word({"create", "update", "delete"})), "The writes that a transition is about."),
+      key("verbs", listOf(word({"create", "update", "delete", "attempt"})),
+          "The writes that a transition is about. An attempt is one that is refused or changes nothing."),
   });
 }
 
@@ -225,6 +226,7 @@ const Shape& scenarioShape() {
       key("source", text(), "The report that it comes from."),
       key("matrix", named(either({listOf(data()), expression()})),
           "Lists of values to try in every combination, and under `where` an expression that picks among them."),
+      key("kinds", listOf(text()), "Custom kinds that need no CRD, as Kind or Kind.group: namespaced, with a status."),
       key("objects", listOf(manifest()), "Manifests as kubectl takes them: inline, files or folders."),
       key("stores", named(store()), "Outside systems, and further clusters."),
       key("controllers", listOf(controller()), "The operators to check."),

@@ -1,7 +1,8 @@
-// `objects` and `stores`.
+// `kinds`, `objects` and `stores`.
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <map>
 #include <set>
 #include <stdexcept>
@@ -21,8 +22,33 @@ struct Manifest {
 
 bool isDefinition(const Manifest& manifest) { return manifest.node["kind"].text() == "CustomResourceDefinition"; }
 
+/// As meta.UnsafeGuessKindToResource.
+std::string pluralOf(std::string kind) {
+  for (char& letter : kind) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  if (kind.ends_with('s')) return kind + "es";
+  return kind.ends_with('y') ? kind.substr(0, kind.size() - 1) + "ies" : kind + "s";
+}
+
+/// The CRD that an item of `kinds` stands for.
+Node schemalessDefinition(const Node& item) {
+  const std::size_t dot = item.text().find('.');
+  const std::string kind = item.text().substr(0, dot);
+  const std::string group = dot == std::string::npos ? "example.com" : item.text().substr(dot + 1);
+  Json version = Json::object({{"name", "v1"}, {"served", true}, {"storage", true}});
+  version.setAt("subresources.status", Json::object());
+  version.setAt("schema.openAPIV3Schema",
+                Json::object({{"type", "object"}, {"x-kubernetes-preserve-unknown-fields", true}}));
+  Object definition("CustomResourceDefinition", "", pluralOf(kind) + "." + group);
+  definition.set("apiVersion", "apiextensions.k8s.io/v1");
+  definition.set("spec",
+                 Json::object({{"group", group}, {"scope", "Namespaced"}, {"versions", Json::array({version})}}));
+  definition.setAt("spec.names", Json::object({{"kind", kind}, {"plural", pluralOf(kind)}}));
+  return Node::of(definition, item.place);
+}
+
 std::vector<Manifest> collect(const Node& file) {
   std::vector<Manifest> manifests;
+  for (const Node& item : file["kinds"].children) manifests.push_back({"", schemalessDefinition(item)});
   for (Node& node : flatten(file["objects"])) manifests.push_back({"", std::move(node)});
   for (const Node& store : file["stores"].children) {
     for (Node& node : flatten(store["objects"])) manifests.push_back({store.key, std::move(node)});

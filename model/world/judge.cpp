@@ -11,7 +11,7 @@ namespace settle::world {
 namespace {
 
 std::string verbOf(const api::Request& request, const Change& change) {
-  if (change.before == Doc{}) return "create";
+  if (change.before == Doc{} || (request.verb == api::Verb::Create && request.subresource.empty())) return "create";
   const bool deletes = request.verb == api::Verb::Delete || request.verb == api::Verb::DeleteCollection ||
                        request.subresource == "eviction";
   return deletes ? "delete" : "update";
@@ -79,6 +79,7 @@ void Judge::witness(Draft& draft, const Writer& writer, const api::Request& requ
   Pool& pool = context_.pool;
   const Key& key = pool[change.key];
   const std::string verb = verbOf(request, change);
+  const bool attempt = change.before == change.stored();
   const auto requestDoc = [&] {
     return pool.doc(
         Json::object({{"actor", writer.instance != nullptr ? writer.instance->controller->name : writer.name},
@@ -94,7 +95,8 @@ void Judge::witness(Draft& draft, const Writer& writer, const api::Request& requ
   DraftView view(draft, stores_);
   for (const Property& property : context_.scenario.properties) {
     if (!isTransition(property) || !property.forEach || !isAbout(*property.forEach, key)) continue;
-    if (std::find(property.verbs.begin(), property.verbs.end(), verb) == property.verbs.end()) continue;
+    if (std::find(property.verbs.begin(), property.verbs.end(), attempt ? "attempt" : verb) == property.verbs.end())
+      continue;
     const Doc asked = requestDoc();
     if (truths_.get(ids(numberOf(property), asked, change.before, change.after), draft,
                     [&] { return property.query.test(view, variables(property.query, asked), key.store); })) {
@@ -108,7 +110,7 @@ void Judge::witness(Draft& draft, const Writer& writer, const api::Request& requ
   }
   Table remembered;
   for (const Memo& memo : context_.scenario.past) {
-    if (!isAbout(memo.on, key)) continue;
+    if (attempt || !isAbout(memo.on, key)) continue;
     const Doc asked = requestDoc();
     const KeyId name = pool.field(memo.name);
     put(remembered, {name, nextMemos_.get(ids(name, asked, change.before, change.after), draft, [&] {

@@ -1,6 +1,19 @@
 #include "model/world/writes.hpp"
 
+#include <algorithm>
+
 namespace settle::world {
+namespace {
+
+bool isJudgedAttempt(const Scenario& scenario, const api::Request& request) {
+  return request.writes() &&
+         std::any_of(scenario.properties.begin(), scenario.properties.end(), [&](const Property& one) {
+           return std::count(one.verbs.begin(), one.verbs.end(), "attempt") > 0 &&
+                  one.forEach->kind == request.key.kind;
+         });
+}
+
+}  // namespace
 
 std::string actionOf(const api::Request& request) {
   const bool applies = request.verb == api::Verb::Patch && request.patchType == api::PatchType::Apply;
@@ -53,7 +66,13 @@ const Stores::Handled& Writes::perform(Draft& draft, Doc request, const Writer& 
   caches_.propagate(draft, handled.changes);
   // The initial objects are a given, not writes of the run.
   if (turn == 0U) return handled;
-  for (const Change& change : handled.changes) judge_.witness(draft, writer, stores_[request].request, change);
+  const Stores::Prepared& prepared = stores_[request];
+  for (const Change& change : handled.changes) judge_.witness(draft, writer, prepared.request, change);
+  if (handled.changes.empty() && isJudgedAttempt(context_.scenario, prepared.request)) {
+    const Doc stored = draft.pick(context_.layout[prepared.collection].part, prepared.key).value_or(Doc{});
+    if (stored != Doc{})
+      judge_.witness(draft, writer, prepared.request, {prepared.collection, prepared.key, stored, stored});
+  }
   return handled;
 }
 
