@@ -88,4 +88,10 @@ Operator Builder::complete(ReconcileFunction reconcile) {
   return {.controllers = {controller_}, .readsTimesOf = readsTimesOf_};
 }
 
+Operator together(Operator first, const Operator& second) {
+  first.controllers.insert(first.controllers.end(), second.controllers.begin(), second.controllers.end());
+  first.readsTimesOf.insert(first.readsTimesOf.end(), second.readsTimesOf.begin(), second.readsTimesOf.end());
+  return first;
+}
+
 }  // namespace settle

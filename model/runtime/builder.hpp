@@ -40,11 +40,19 @@ class Builder {
 
   /// An operator with this one controller.
   Operator complete(ReconcileFunction reconcile);
+  /// The same, for a function that also takes the operator's options.
+  template <class Options>
+  Operator complete(Result (*reconcile)(Client&, const ObjectName&, const Options&), const Options& options) {
+    return complete([=](Client& client, const ObjectName& key) { return reconcile(client, key, options); });
+  }
 
  private:
   Controller controller_;
   std::string ownerKind_;
   std::vector<std::string> readsTimesOf_;
 };
+
+/// One operator with the controllers of both, which then share a process. Its cache view and webhooks are the first's.
+Operator together(Operator first, const Operator& second);
 
 }  // namespace settle

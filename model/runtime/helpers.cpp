@@ -3,6 +3,13 @@
 #include <charconv>
 
 namespace settle {
+namespace {
+
+Json podSpec() {
+  return Json::object({{"containers", Json::array({Json::object({{"name", "main"}, {"image", "main:1"}})})}});
+}
+
+}  // namespace
 
 Object childOf(const Object& owner, std::string_view kind, std::string_view name) {
   Object child(kind, owner.ns(), name);
@@ -10,16 +17,28 @@ Object childOf(const Object& owner, std::string_view kind, std::string_view name
   return child;
 }
 
+Object generatedChildOf(const Object& owner, std::string_view kind, std::string_view prefix) {
+  return childOf(owner, kind, "").eraseAt("metadata.name").setAt("metadata.generateName", prefix);
+}
+
+Object podOf(const Object& owner, std::string_view name) {
+  return childOf(owner, "Pod", name).setLabel("app", owner.name()).set("spec", podSpec());
+}
+
+Object claimOf(const ObjectName& name) {
+  Object claim("PersistentVolumeClaim", name.ns, name.name);
+  claim.setAt("spec.accessModes", Json::array({"ReadWriteOnce"})).setAt("spec.resources.requests.storage", "1Gi");
+  return claim;
+}
+
 Object statefulSetOf(const Object& owner, std::string_view name, std::int64_t replicas, std::string_view claim) {
   Object set = childOf(owner, "StatefulSet", name);
   const Json labels = Json::object({{"app", name}});
   set.setAt("spec.replicas", replicas).setAt("spec.serviceName", name).setAt("spec.selector.matchLabels", labels);
-  set.setAt("spec.template.metadata.labels", labels);
-  set.editAt("spec.template.spec.containers").push(Json::object({{"name", "main"}, {"image", "main:1"}}));
+  set.setAt("spec.template.metadata.labels", labels).setAt("spec.template.spec", podSpec());
   if (claim.empty()) return set;
   Json claimTemplate;
-  claimTemplate.setAt("metadata.name", claim).setAt("spec.accessModes", Json::array({"ReadWriteOnce"}));
-  claimTemplate.setAt("spec.resources.requests.storage", "1Gi");
+  claimTemplate.setAt("metadata.name", claim).set("spec", claimOf({})["spec"]);
   set.editAt("spec.volumeClaimTemplates").push(claimTemplate);
   return set;
 }
@@ -52,6 +71,14 @@ Error createOrUpdate(Client& client, const Object& blank, const std::function<Er
 
 Error createIfMissing(Client& client, const Object& object, Client::Here here) {
   return createOrUpdate(client, object, [](Object&) { return Error(); }, here);
+}
+
+Error ensureFinalizer(Client& client, Object object, std::string_view finalizer, Client::Here here) {
+  return object.addFinalizer(finalizer) ? client.update(std::as_const(object), here) : Error();
+}
+
+Error releaseFinalizer(Client& client, Object object, std::string_view finalizer, Client::Here here) {
+  return object.removeFinalizer(finalizer) ? ignoreNotFound(client.update(std::as_const(object), here)) : Error();
 }
 
 Error retryOnConflict(Client& client, const std::function<Error(Client&)>& attempt) {
