@@ -1,6 +1,7 @@
 # The build itself is CMake's. See docs/install.md.
 PREFIX ?= /usr/local
 DEMO := scenarios/cassandra/stuck-decommission.yaml
+GO_MODULES := $(dir $(wildcard go/go.mod go/*/go.mod go/*/*/go.mod))
 export PATH := $(CURDIR)/build/tools/bin:$(PATH)
 
 .PHONY: settle configure demo test bench conformance lint install package clean
@@ -20,10 +21,10 @@ demo: settle
 	build/settle check $(DEMO) --variant fixed
 
 test: configure
-	@scripts/install-missing test $(if $(wildcard go/go.mod),go)
+	@scripts/install-missing test $(if $(GO_MODULES),go)
 	cmake --build build
 	ctest --test-dir build --output-on-failure --no-tests=error
-	$(if $(wildcard go/go.mod),cd go && SETTLE=$(CURDIR)/build/settle PATH="$(CURDIR)/build:$$PATH" go test -count=1 ./...)
+	for module in $(GO_MODULES); do SETTLE_BIN="$$PWD/build/settle" go test -C $$module -count=1 ./... || exit; done
 	build/settle test scenarios
 
 bench: configure
@@ -36,7 +37,7 @@ conformance: settle
 	python3 conformance/run.py build/settle
 
 lint: configure
-	@scripts/install-missing lint $(if $(wildcard go/go.mod),go)
+	@scripts/install-missing lint $(if $(GO_MODULES),go)
 	scripts/lint
 
 install: settle
