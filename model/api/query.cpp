@@ -34,7 +34,17 @@ Json conditionOf(const Object& object, const std::string& type) {
   return Json::object({{"type", type}, {"status", "Unknown"}, {"reason", ""}, {"message", ""}});
 }
 
+/// A key without a kind names the outage of its store, which a view has only while that store is down.
+bool isDown(View& view, const std::string& store) {
+  try {
+    return !view.get({.store = storeNamed(view.stores(), store).name}).isNull();
+  } catch (const std::invalid_argument& error) {
+    throw cel::Error(error.what());
+  }
+}
+
 Json answer(View& view, const std::string& home, std::string_view function, std::span<const Json> arguments) {
+  if (function == "isDown") return isDown(view, textArgument(function, "store", arguments[0]));
   if (function == "condition") return conditionOf(arguments[0], textArgument(function, "type", arguments[1]));
   const bool listing = function == "objects";
   Key key;
@@ -54,13 +64,17 @@ Json answer(View& view, const std::string& home, std::string_view function, std:
   return object;
 }
 
-void checkKinds(const cel::Program& program, const std::vector<Store>& stores) {
-  for (const char* function : {"objects", "object", "exists"}) {
-    for (const cel::Program::LiteralArgument& kind : program.firstArguments(function)) {
+void checkNames(const cel::Program& program, const std::vector<Store>& stores) {
+  for (const char* function : {"objects", "object", "exists", "isDown"}) {
+    for (const cel::Program::LiteralArgument& name : program.firstArguments(function)) {
       try {
-        keyOf(stores, mainStore, kind.value, "");
+        if (std::string_view(function) == "isDown") {
+          storeNamed(stores, name.value);
+        } else {
+          keyOf(stores, mainStore, name.value, "");
+        }
       } catch (const std::invalid_argument& error) {
-        throw cel::Error(error.what(), kind.offset, kind.length);
+        throw cel::Error(error.what(), name.offset, name.length);
       }
     }
   }
@@ -74,9 +88,10 @@ Query::Query(std::string_view source, Location where, std::vector<std::string> v
   for (const auto& constant : context_.constants.members()) variables.push_back(constant.first);
   try {
     program_ = cel::Program::compile(
-        source, {.variables = std::move(variables),
-                 .functions = {{"objects", 1, 1}, {"object", 2, 2}, {"exists", 2, 2}, {"condition", 2, 2}}});
-    checkKinds(program_, stores);
+        source,
+        {.variables = std::move(variables),
+         .functions = {{"objects", 1, 1}, {"object", 2, 2}, {"exists", 2, 2}, {"condition", 2, 2}, {"isDown", 1, 1}}});
+    checkNames(program_, stores);
   } catch (const cel::Error& error) {
     fail(error, source);
   }

@@ -15,9 +15,10 @@ constexpr std::uint32_t fresh = StandIn::present + 1;
 constexpr std::uint32_t firstControllerUid = 1000;
 
 bool differOnlyInTimes(Json before, Json after) {
-  for (Json* object : {&before, &after}) {
-    object->edit("metadata").erase("resourceVersion").erase("generation").erase("managedFields");
-  }
+  for (Json* object : {&before, &after}) object->edit("metadata").erase("resourceVersion");
+  // Some outside systems give an identical write a new version.
+  if (before == after) return true;
+  for (Json* object : {&before, &after}) object->edit("metadata").erase("generation").erase("managedFields");
   return before != after && withoutTimes(before) == withoutTimes(after);
 }
 
@@ -33,6 +34,10 @@ api::Response responseOf(const Pool& pool, Doc answer) {
 
 Object DraftView::get(const Key& key) {
   Context& context = draft_.context;
+  if (key.kind.empty()) {
+    const bool down = draft_.number(stores_.outage(api::storeNamed(stores(), key.store))) != 0;
+    return down ? Object("Outage", "", key.store) : Object();
+  }
   const Part part = context.layout[context.layout.collection(key.store, key.kind)].part;
   return context.pool[draft_.pick(part, context.pool.key(key)).value_or(Doc{})];
 }

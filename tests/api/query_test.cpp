@@ -52,6 +52,8 @@ TEST_CASE("queries read every store") {
       test("condition(object('Pod', 'db/b'), 'Ready') == {'type': 'Ready', 'status': 'Unknown', 'reason': '', "
            "'message': ''}"));
   CHECK(test("object('Pod', 'gone').spec.ok || true"));
+  CHECK(test("!isDown('edge')"));
+  CHECK_THROWS_AS(test("true || isDown('egde')"), InputError);
 }
 
 TEST_CASE("a query's errors give the file, the cause and the place") {
