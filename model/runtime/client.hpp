@@ -90,9 +90,16 @@ class Client {
   template <class Function, class... Arguments>
   auto phase(Function function, const Arguments&... arguments) const {
     static_assert(std::is_empty_v<Function> || std::is_pointer_v<Function>, "a phase must not capture: pass arguments");
-    using Keeper = Kept<std::invoke_result_t<Function, Client&, const Arguments&...>>;
+    using Value = std::invoke_result_t<Function, Client&, const Arguments&...>;
     Client inner = *this;
-    return Keeper::load(fold([&] { return Keeper::save(function(inner, arguments...)); }));
+    if constexpr (std::is_void_v<Value>) {
+      fold([&] {
+        function(inner, arguments...);
+        return Json();
+      });
+    } else {
+      return Kept<Value>::load(fold([&] { return Kept<Value>::save(function(inner, arguments...)); }));
+    }
   }
 
  private:
