@@ -1,0 +1,53 @@
+// The RabbitMQ controller of anvil-verifier/anvil, before and after its pull requests 211 and 335. Anvil's controllers
+// have no cache, watch only their custom resource, and come back a minute after each pass.
+#include <chrono>
+
+#include "controllers/rabbitmq/children.hpp"
+#include "model/runtime/builder.hpp"
+
+namespace settle::rabbitmq {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Options {
+  ChildOptions children;
+  bool checkOwner = false;
+};
+
+Error reconcileChild(Client& client, const Object& cluster, const Object& desired, const Options& options) {
+  auto [found, err] = client.live().get(desired.kind(), nameOf(desired));
+  if (err.isNotFound()) return client.create(desired);
+  if (err) return err;
+  if (options.checkOwner && desired.kind() == "StatefulSet" && !found.ownedBy(cluster)) {
+    return Error("the StatefulSet belongs to an earlier cluster of this name");
+  }
+  found.setAt("metadata.ownerReferences", desired.at("metadata.ownerReferences"));
+  copyManagedFields(found, desired);
+  return client.update(std::as_const(found));
+}
+
+Result reconcile(Client& client, const ObjectName& key, const Options& options) {
+  const auto [cluster, getErr] = client.live().get("RabbitmqCluster", key);
+  if (getErr) return ignoreNotFound(getErr);
+  for (const Object& child : childrenOf(cluster, options.children)) {
+    if (Error err = client.phase(reconcileChild, cluster, child, options)) return err;
+  }
+  return requeueAfter(1min);
+}
+
+}  // namespace
+
+OperatorType anvilController() {
+  return {
+      "rabbitmq", "Anvil's RabbitMQ controller: creates or overwrites each child in turn",
+      ChildOptions::describedWith({{"checkOwner", false, "Update the StatefulSet only if this very cluster owns it"}}),
+      [](const Json& with) {
+        const Options options{ChildOptions::from(with), with["checkOwner"].asBool()};
+        return Builder("rabbitmq")
+            .forKind("RabbitmqCluster")
+            .complete([options](Client& client, const ObjectName& key) { return reconcile(client, key, options); });
+      }};
+}
+
+}  // namespace settle::rabbitmq

@@ -1,0 +1,37 @@
+description: Scaling needs a znode that only a later step makes, so a cluster that is scaled before then is stuck.
+source: https://github.com/pravega/zookeeper-operator/issues/569
+objects:
+  - crd.yaml
+  - {apiVersion: zookeeper.pravega.io/v1beta1, kind: ZookeeperCluster, metadata: {name: zk}, spec: {replicas: 1}}
+stores:
+  zookeeper: {kinds: [Znode]}
+controllers:
+  - use: pravega
+edits:
+  anyOf:
+    - {patch: ZookeeperCluster/zk, merge: {spec: {replicas: 2}}}
+properties:
+  - name: statefulset-follows-spec
+    forEach: ZookeeperCluster
+    eventuallyAlways: object('StatefulSet', self.metadata.name).spec.replicas == self.spec.replicas
+expect: {violates: [statefulset-follows-spec, reconciles-succeed]}
+variants:
+  no-faults:
+    description: Scaling before the pods are ready is enough, as in issue 453.
+    set: {faults: {crashes: 0, apiErrors: 0, cacheLag: 0}}
+  crash:
+    description: The report's path. The user scales only once the operator has begun on the znodes, and it crashes there.
+    set: {faults: {apiErrors: 0, cacheLag: 0}, "edits.anyOf[0].when": &begun "exists('Znode', '/zookeeper-operator')"}
+  no-crash:
+    description: >-
+      That user's cluster is scaled if there is no crash. The edit can still make the operator lose the status update
+      that records the znodes, which it then fails to create again for ever.
+    set: {faults: {crashes: 0, apiErrors: 0, cacheLag: 0}, "edits.anyOf[0].when": *begun}
+    expect: {violates: [reconciles-succeed]}
+  create-missing-znode:
+    description: The fix that the report proposes. It fails where the parent exists, and so does the status step after it.
+    set: {"controllers[0].with.createMissingZnode": true}
+  fixed:
+    description: Also passes over a znode that exists.
+    set: {"controllers[0].with": {createMissingZnode: true, allowExistingZnodes: true}}
+    expect: holds
