@@ -19,6 +19,16 @@ std::array<const Fault*, 2> staleServerFaults(const Scenario& scenario) {
   return {&scenario.faults.staleRestarts, &scenario.faults.staleRelists};
 }
 
+/// A cache files an object that came and went while it lagged under its key without the store. Objects with generated
+/// names share one entry, so that they cannot pile up.
+KeyId departedKey(Pool& pool, const Change& change) {
+  Key key = pool[change.key];
+  const std::string& prefix = pool[change.after].at("metadata.generateName").asString();
+  return pool.key({"", key.kind, key.ns, prefix.empty() ? key.name : prefix});
+}
+
+bool isObject(const Pool& pool, KeyId key) { return !pool[key].store.empty(); }
+
 bool watches(const Instance& instance, Collection collection) {
   return std::find(instance.watched.begin(), instance.watched.end(), collection) != instance.watched.end();
 }
@@ -123,7 +133,7 @@ Doc Caches::viewed(const Replica& replica, Collection collection, Doc object) {
 Table Caches::content(Draft& draft, const Replica& replica, Collection collection) {
   Table objects = draft.table(context_.layout[collection].part);
   for (const Entry held : draft.table(cacheOf(replica, collection))) put(objects, held);
-  std::erase_if(objects, [](Entry entry) { return entry.doc == Doc{}; });
+  std::erase_if(objects, [&](Entry entry) { return entry.doc == Doc{} || !isObject(context_.pool, entry.key); });
   return objects;
 }
 
@@ -180,7 +190,7 @@ void Caches::tellStaleReads(Draft& draft, const Replica& replica, const Stores::
         prepared.request.verb == api::Verb::Get
             ? key == prepared.key
             : selected(*info.kind, prepared.request, pool[held]) || selected(*info.kind, prepared.request, actual);
-    if (concerned) draft.story->step.stale.push_back({pool[key], pool[held], actual});
+    if (concerned && isObject(pool, key)) draft.story->step.stale.push_back({pool[key], pool[held], actual});
   }
 }
 
@@ -251,6 +261,9 @@ void Caches::propagate(Draft& draft, const std::vector<Change>& changes) {
         faults_.spend(draft, cacheLag);
         if (draft.story != nullptr) draft.story->step.name.lagging.push_back(replica.name);
       }
+      if (change.removed && draft.pick(cache, change.key) == Doc{}) {
+        draft.change(cache, Op::keep(departedKey(context_.pool, change), change.after));
+      }
       holdBack(draft, cache, change);
     }
     for (const Replica* replica : informed) {
@@ -272,12 +285,36 @@ bool Caches::catchUp(Draft& draft, const Replica& replica, Collection collection
     draft.story->step = {.name = {replica.name, "catch up", context_.layout[collection].name},
                          .type = Step::Type::Cache};
   }
+  Pool& pool = context_.pool;
+  const Layout::CollectionInfo& info = context_.layout[collection];
   const Table& held = draft.table(cache);
-  draft.set(cache, context_.pool.table({{on_}}));
-  for (const auto [key, before] : context_.pool.byName(held)) {
-    if (key == on_ || key == unsynced_) continue;
-    const Doc after = draft.pick(context_.layout[collection].part, key).value_or(Doc{});
-    deliver(draft, replica, collection, {key, before, after, false, find(held, unsynced_) != nullptr});
+  const bool initial = find(held, unsynced_) != nullptr;
+  draft.set(cache, pool.table({{on_}}));
+  // A watch that lags still reports each object's coming and going. Only a new list can miss those.
+  const Fault& relists = context_.scenario.faults.staleRelists;
+  std::optional<bool> listed = initial ? std::optional(true) : std::nullopt;
+  const auto watched = [&] {
+    if (!listed) {
+      listed =
+          faults_.allows(draft, relists, {replica.process, nullptr, info.store, info.kind}) && draft.choose(2) == 1;
+      if (*listed) faults_.inject(draft, relists, "stale relist");
+    }
+    return !*listed;
+  };
+  for (const auto [key, before] : pool.byName(held)) {
+    if (!isObject(pool, key)) {
+      if (before == Doc{} || !watched()) continue;
+      const Object departed = pool[before];
+      const KeyId own = pool.key({info.store->name, info.kind->id, departed.ns(), departed.name()});
+      deliver(draft, replica, collection, {.key = own, .after = before});
+      deliver(draft, replica, collection, {own, before, before, true});
+      continue;
+    }
+    const Doc after = draft.pick(info.part, key).value_or(Doc{});
+    const bool replaced = before != Doc{} && after != Doc{} &&
+                          pool[before].at("metadata.uid") != pool[after].at("metadata.uid") && watched();
+    if (replaced) deliver(draft, replica, collection, {key, before});
+    deliver(draft, replica, collection, {key, replaced ? Doc{} : before, after, false, initial});
   }
   return true;
 }

@@ -250,12 +250,12 @@ void Workers::finish(Draft& draft, const Instance& instance, KeyId key, const Fi
   } else if (context_.judges("reconciles-succeed", objectOf(context_, instance, key))) {
     draft.outcome.marks |= ending.reason == "Conflict" ? mark::raced : mark::failed;
   }
+  // A retry waits on a timer too: the rate limiter's.
+  const Urgency soon =
+      context_.details.keeps(Detail::TimerStarts, instance.controllerId) ? Urgency::Timer : Urgency::Ready;
   if (retried) {
-    enqueue(draft, instance, key, Urgency::Ready);
+    enqueue(draft, instance, key, soon);
   } else if (ending.error.empty() && ending.requeueAfter) {
-    const bool timer =
-        ending.requeueAfter->count() > 0 && context_.details.keeps(Detail::TimerStarts, instance.controllerId);
-    const Urgency soon = timer ? Urgency::Timer : Urgency::Ready;
     enqueue(draft, instance, key, *ending.requeueAfter >= context_.scenario.longTimers ? Urgency::LongTimer : soon);
   }
   if (draft.story != nullptr) draft.story->step.ending = endingText(ending);
