@@ -32,8 +32,6 @@ Object decode(const Context& context, const Subject& subject, const Json& value,
   Object object = subject.typed ? decodeTyped(subject.schema, complete, known, strict)
                                 : decodeCustom(subject.schema, complete, known, {.strict = strict});
   if (!object.metadata().isObject()) object.set("metadata", Json::object());
-  // An empty list asks for the managers to be forgotten, which a missing one does not.
-  if (value.at("metadata.managedFields") == Json::array()) object.setAt("metadata.managedFields", Json::array());
   return object;
 }
 
@@ -100,7 +98,7 @@ Object patchedObject(const Context& context, const Subject& subject, const Objec
     Place(causes, Schema::any(), patched, patched, "patch").fail(Place::Fault::Invalid, error.text());
     refuseIfInvalid(context.kind.group, subject.kind, context.key.name, causes);
   }
-  if (!applying) recordUpdate(context, subject, object, live);
+  if (!applying) recordUpdate(context, subject, patched, object, live);
   matchPath(context, object);
   return object;
 }

@@ -80,7 +80,8 @@ Json gained(const Schema& schema, const Json* from, const Json& to, bool withCha
     const Json* earlier = before.contains(step) ? &before[step] : nullptr;
     children.emplace_back(step, gained(schemaAt(schema, step), earlier, part, withChanges));
   }
-  const bool leaf = after.empty() && (before.empty() || !(to.isNull() || isGranular(schema, to)));
+  const bool retyped = from != nullptr && !from->isNull() && !to.isNull() && from->type() != to.type();
+  const bool leaf = retyped || (before.empty() && after.empty());
   return makeNode(from == nullptr || (leaf && withChanges), std::move(children));
 }
 
@@ -135,6 +136,8 @@ void collectPaths(const Json& node, const std::string& path, std::vector<std::st
     collectPaths(child, path + text, paths);
   }
 }
+
+bool hasKey(const Schema& list, const Json& item) { return list.keys.empty() || !list.identityOf(item).empty(); }
 
 bool fits(const Schema& schema, const Json& value) {
   switch (schema.type) {
@@ -241,6 +244,19 @@ Json writtenFields(const Schema& schema, const Json& from, const Json& to) { ret
 
 Json removedFields(const Schema& schema, const Json& from, const Json& to) { return gained(schema, &to, from, false); }
 
+bool hasShape(const Schema& schema, const Json& value) {
+  if (value.isNull() || schema.type == Type::Any) return true;
+  const auto items = value.items();
+  const auto members = value.members();
+  return fits(schema, value) &&
+         std::all_of(items.begin(), items.end(),
+                     [&](const Json& item) { return hasShape(schemaAt(schema, ""), item) && hasKey(schema, item); }) &&
+         std::all_of(members.begin(), members.end(), [&](const Json::Member& member) {
+           const Schema* part = schema.member(member.first);
+           return part == nullptr || hasShape(*part, member.second);
+         });
+}
+
 void checkConfiguration(const Schema& schema, const Json& value) {
   if (value.isNull() || schema.type == Type::Any) return;
   if (!fits(schema, value)) throw DecodeError("the value has the wrong type");
@@ -258,14 +274,14 @@ void checkConfiguration(const Schema& schema, const Json& value) {
     checkConfiguration(*schema.element, item);
     if (schema.atomic) continue;
     const Json identity = schema.identityOf(item);
-    if (item.isNull() || (!schema.keys.empty() && identity.empty())) throw DecodeError("an item has no key");
+    if (item.isNull() || !hasKey(schema, item)) throw DecodeError("an item has no key");
     if (!seen.insert(identity).second) throw DecodeError("duplicate entries for key " + identity.dump());
   }
 }
 
 Json mergeConfiguration(const Schema& schema, const Json& live, const Json& configuration) {
   if (!isGranular(schema, live) || live.empty()) return configuration;
-  if (configuration.isNull()) return schema.type == Type::Any ? configuration : live;
+  if (configuration.isNull()) return live;
   if (configuration.type() != live.type()) return configuration;
   if (live.isArray()) return mergeItems(schema, live, configuration);
   Json result = live;
@@ -285,6 +301,21 @@ Json pruneAbandoned(const Schema& schema, const Json& merged, const Json& lastAp
   return withoutFields(schema, merged, intersection(difference(all, named(pruned)), last));
 }
 
+bool sameManager(const Json& left, const Json& right) {
+  return left["manager"] == right["manager"] && left["operation"] == right["operation"] &&
+         left["subresource"] == right["subresource"] &&
+         (left["operation"] == "Apply" || left["apiVersion"] == right["apiVersion"]);
+}
+
+std::vector<Json> distinctManagers(const Json& entries) {
+  std::vector<Json> distinct;
+  for (const Json& entry : entries.items()) {
+    std::erase_if(distinct, [&](const Json& other) { return sameManager(entry, other); });
+    if (!entry["fieldsV1"].empty()) distinct.push_back(entry);
+  }
+  return distinct;
+}
+
 // Times are opaque, but the earlier list is in their order, and a time that it lacks is the present.
 Json sortedManagers(std::vector<Json> entries, const Json& earlier) {
   // A search keeps no times here, and then all writes count as made in the same second.
@@ -296,8 +327,8 @@ Json sortedManagers(std::vector<Json> entries, const Json& earlier) {
       return other["time"] == entry["time"] && other["operation"] == entry["operation"];
     };
     while (age < earlier.size() && !sameTime(earlier[age])) ++age;
-    return std::tuple(entry["operation"].asString(), !timed || entry["time"].isNull() ? 0 : age + 1, entry["manager"].asString(),
-                      entry["apiVersion"].asString(), entry["subresource"].asString());
+    return std::tuple(entry["operation"].asString(), !timed || entry["time"].isNull() ? 0 : age + 1,
+                      entry["manager"].asString(), entry["apiVersion"].asString(), entry["subresource"].asString());
   };
   std::stable_sort(entries.begin(), entries.end(),
                    [&](const Json& left, const Json& right) { return rank(left) < rank(right); });

@@ -92,6 +92,19 @@ std::string_view cidrFault(std::string_view text) {
   return valid ? "" : "must be a range of addresses, such as 10.0.0.0/8";
 }
 
+std::string_view routableFault(std::string_view text) {
+  constexpr std::array<std::string_view, 5> local{"127.", "169.254.", "224.0.0.", "fe80:", "ff02:"};
+  const bool special =
+      text == "0.0.0.0" || text == "::" || text == "::1" ||
+      std::any_of(local.begin(), local.end(), [&](std::string_view prefix) { return text.starts_with(prefix); });
+  return special ? "may not be unspecified, loopback or link-local" : ipFault(text);
+}
+
+std::string_view backstepFault(std::string_view path) {
+  const std::vector<std::string> steps = split(path, '/');
+  return std::find(steps.begin(), steps.end(), "..") == steps.end() ? "" : "must not contain '..'";
+}
+
 NameRule ruleOfFormat(std::string_view format) {
   const std::string name = withoutDashes(format);
   const auto* const found =

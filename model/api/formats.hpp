@@ -11,6 +11,9 @@ std::string_view ipv4Fault(std::string_view text);
 std::string_view ipv6Fault(std::string_view text);
 std::string_view ipFault(std::string_view text);
 std::string_view cidrFault(std::string_view text);
+/// An address at which something could be reached from elsewhere.
+std::string_view routableFault(std::string_view text);
+std::string_view backstepFault(std::string_view path);
 
 /// The rule for a format of a CRD's schema. Null for one that Kubernetes does not check.
 NameRule ruleOfFormat(std::string_view format);

@@ -67,10 +67,7 @@ void validateMetadata(const Context& context, const Place& object) {
     if (differs("labels")) checkLabels(metadata["labels"]);
     if (differs("annotations")) checkAnnotations(metadata["annotations"]);
     if (differs("ownerReferences")) validateOwners(metadata["ownerReferences"]);
-    if (differs("finalizers")) {
-      validateFinalizers(metadata["finalizers"],
-                         context.strategy().anyFinalizer || context.request.subresource == "status");
-    }
+    if (differs("finalizers")) validateFinalizers(metadata["finalizers"], context.strategy().anyFinalizer);
   }
   if (!creating) validateChange(metadata);
 }

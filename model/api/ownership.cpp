@@ -53,16 +53,12 @@ Json contentOf(const Subject& subject, Json object) {
 class Managers {
  public:
   Managers(const Context& context, const Subject& subject, Json entries)
-      : context_(context), subject_(subject), earlier_(std::move(entries)) {
-    for (const Json& entry : earlier_.items()) {
-      if (!entry["fieldsV1"].empty()) entries_.push_back(entry);
-    }
-  }
+      : context_(context), subject_(subject), earlier_(std::move(entries)), entries_(distinctManagers(earlier_)) {}
 
   void update(const std::string& manager, const Json& from, const Json& to) {
-    const Json written = visible(writtenFields(subject_.schema, from, to));
-    release(unionOf(written, visible(removedFields(subject_.schema, from, to))), nullptr);
-    if (const Json taken = difference(written, unowned()); !taken.isNull()) {
+    const Json written = writtenFields(subject_.schema, from, to);
+    release(unionOf(written, removedFields(subject_.schema, from, to)), nullptr);
+    if (const Json taken = difference(visible(written), unowned()); !taken.isNull()) {
       Json& entry = entryOf(manager, "Update");
       entry.set("fieldsV1", unionOf(entry["fieldsV1"], taken)).set("time", context_.now());
     }
@@ -79,9 +75,9 @@ class Managers {
     Json owned = mine;
     for (const Json& each : entries_) owned = unionOf(owned, each["fieldsV1"]);
     Json merged = pruneAbandoned(schema, mergeConfiguration(schema, live, configuration), last, owned);
-    const Json written = visible(writtenFields(schema, live, merged));
+    const Json written = writtenFields(schema, live, merged);
     if (!context_.request.force) refuseConflicts(written, live, &entry);
-    release(unionOf(written, visible(removedFields(schema, live, merged))), &entry);
+    release(unionOf(written, removedFields(schema, live, merged)), &entry);
     if (merged != live) entry.set("time", context_.now());
     return merged;
   }
@@ -101,27 +97,27 @@ class Managers {
     return set;
   }
 
-  /// An applier keeps its entry across versions of the kind, and an updater has one for each.
+  /// Kubernetes spares the ignored fields only for managers that speak the request's version.
+  [[nodiscard]] Json visibleTo(const Json& entry, const Json& set) const {
+    return entry["apiVersion"].asString() == subject_.apiVersion ? visible(set) : set;
+  }
+
   Json& entryOf(const std::string& manager, std::string_view operation) {
-    const std::string& subresource = context_.request.subresource;
+    Json fresh = Json::object({{"manager", manager},
+                               {"operation", operation},
+                               {"apiVersion", subject_.apiVersion},
+                               {"fieldsType", "FieldsV1"}});
+    if (!context_.request.subresource.empty()) fresh.set("subresource", context_.request.subresource);
     for (Json& entry : entries_) {
-      if (entry["manager"].asString() == manager && entry["operation"].asString() == operation &&
-          entry["subresource"].asString() == subresource &&
-          (operation == "Apply" || entry["apiVersion"].asString() == subject_.apiVersion)) {
-        return entry;
-      }
+      if (sameManager(entry, fresh)) return entry;
     }
-    Json& entry = entries_.emplace_back(Json::object({{"manager", manager},
-                                                      {"operation", operation},
-                                                      {"apiVersion", subject_.apiVersion},
-                                                      {"fieldsType", "FieldsV1"}}));
-    return subresource.empty() ? entry : entry.set("subresource", subresource);
+    return entries_.emplace_back(std::move(fresh));
   }
 
   void release(const Json& fields, const Json* except) {
     if (fields.isNull()) return;
     for (Json& entry : entries_) {
-      if (&entry != except) entry.set("fieldsV1", difference(entry["fieldsV1"], fields));
+      if (&entry != except) entry.set("fieldsV1", difference(entry["fieldsV1"], visibleTo(entry, fields)));
     }
   }
 
@@ -163,7 +159,7 @@ class Managers {
     for (const Json& entry : entries_) {
       if (&entry == own) continue;
       const std::string message = "conflict with " + entry["manager"].dump();
-      for (const std::string& path : pathsOf(intersection(entry["fieldsV1"], contested))) {
+      for (const std::string& path : pathsOf(intersection(entry["fieldsV1"], visibleTo(entry, contested)))) {
         causes.push(Json::object({{"reason", "FieldManagerConflict"}, {"message", message}, {"field", path}}));
         lines.push_back(fmt::format("{}: {}", message, path));
       }
@@ -183,21 +179,27 @@ class Managers {
 
 }  // namespace
 
-void recordUpdate(const Context& context, const Subject& subject, Object& object, const Object& live) {
-  if (!context.storage.tracksFields(context.kind.id, false)) {
+void recordUpdate(const Context& context, const Subject& subject, const Json& raw, Object& object, const Object& live) {
+  // Kubernetes forgets the managers of an object that does not fit its schema, even in a part that it then ignores.
+  if (!context.storage.tracksFields(context.kind.id, false) || !hasShape(subject.schema, object)) {
     object.eraseAt(managersPath);
     return;
   }
   Json entries = live.at(managersPath);
-  if (const Json& sent = object.at(managersPath); context.request.subresource.empty() && sent != entries) {
-    if (sent == Json::array() || sent == Json::array({Json::object()})) entries = nullptr;
-    if (isWellFormed(sent)) entries = sent;
+  if (const Json& sent = object.at(managersPath); context.request.subresource.empty()) {
+    if (raw.at(managersPath) == Json::array() || sent == Json::array({Json::object()})) entries = nullptr;
+    if (sent != entries && isWellFormed(sent)) entries = sent;
   }
   Managers managers(context, subject, entries);
   // An object whose managers have been cleared stays without any until the next apply.
   if (!entries.empty() || !live) {
+    Json content = contentOf(subject, object);
+    // Without omitempty, Go tells an empty list from none until it is stored.
+    for (const auto& [name, value] : raw.members()) {
+      if (value == Json::array() && content.contains(name)) content.set(name, value);
+    }
     const std::string& manager = context.request.fieldManager;
-    managers.update(manager.empty() ? "unknown" : manager, contentOf(subject, live), contentOf(subject, object));
+    managers.update(manager.empty() ? "unknown" : manager, contentOf(subject, live), content);
   }
   managers.storeIn(object);
 }

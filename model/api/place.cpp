@@ -106,7 +106,7 @@ void Place::conforms(NameRule rule, std::string_view text) const {
   const std::string_view fault = rule(text);
   if (fault.empty()) return;
   const Json shown = text;
-  Place(*causes_, *schema_, shown, old(), path_).fail(Fault::Invalid, fault);
+  holding(shown).fail(Fault::Invalid, fault);
 }
 
 void Place::isOneOf(const std::vector<std::string>& choices) const {

@@ -38,6 +38,8 @@ class Place {
   /// The items of a list with keys have the old values of the same keys; others have none.
   [[nodiscard]] std::vector<Place> items() const;
 
+  /// Another value, whose faults are reported at this place.
+  [[nodiscard]] Place holding(const Json& other) const { return {*causes_, *schema_, other, old(), path_}; }
   /// The same value under another schema.
   [[nodiscard]] Place as(const Schema& schema) const { return {*causes_, schema, value(), old(), path_}; }
 

@@ -72,7 +72,8 @@ Response beginNamespaceDeletion(const Context& context, const Object& old, const
   Object ns = old;
   if (!ns.terminating()) {
     ns.setAt("metadata.deletionTimestamp", context.now()).setAt("status.phase", "Terminating");
-    setPropagation(context.strategy(), ns, options);
+    const bool waits = options["orphanDependents"] == false;
+    setPropagation(context.strategy(), ns, waits ? Json::object({{"propagationPolicy", "Foreground"}}) : options);
   }
   return stillThere(context.write(ns, old), options);
 }
@@ -139,6 +140,10 @@ Response removeAdmitted(const Context& context, const Object& object, const Json
   if (stays || graceful) markDeleted(context, marked, *grace);
   if (stays) return stillThere(context.write(marked, object), options);
 
+  // Kubernetes loses track of the version where the delete itself drops the last finalizer.
+  if (!graceful && marked != object && !options.at("preconditions.resourceVersion").isNull()) {
+    throw conflict(context.kind, object.name(), "Precondition failed: the delete changes the object's finalizers");
+  }
   if (context.is("CustomResourceDefinition")) removeInstances(context, object);
   // Watches see a pod turn Terminating, even if it goes at once.
   const Object last = context.erase(graceful ? context.write(marked, object) : object);

@@ -24,6 +24,8 @@ Json Schema::identityOf(const Json& item) const {
       identity.set(key, item[key]);
     } else if (declared != nullptr && !declared->fallback.isNull()) {
       identity.set(key, declared->fallback);
+    } else if (declared != nullptr && declared->always) {
+      identity.set(key, declared->schema->type == Type::String ? Json("") : Json(0));
     }
   }
   return identity;

@@ -85,6 +85,10 @@ Json filtered(const Json& list, Predicate keeps) {
 
 Json mergeList(const Schema& list, Json original, const Json& patch) {
   if (!list.merges) return patch;
+  for (const Json& item : patch.items()) {
+    if (item.type() != (original.empty() ? patch : original)[0].type())
+      throw unclassified("list element types are not identical");
+  }
   const Json plain = filtered(patch, [](const Json& item) { return !item.contains(directive); });
   Json deleted;
   for (const Json& item : patch.items()) {

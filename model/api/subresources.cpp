@@ -26,34 +26,31 @@ Object scaleOf(const Context& context, const Scaling& scaling, const Object& par
   return result;
 }
 
-bool sameManager(const Json& left, const Json& right) {
-  return left["manager"] == right["manager"] && left["operation"] == right["operation"] &&
-         left["subresource"] == right["subresource"];
-}
-
 /// The managers that own the field `from`, as owners of just the field `to` of another version.
 /// https://github.com/kubernetes/apimachinery/blob/v0.34.3/pkg/util/managedfields/scalehandler.go
-Json ownersOf(const Object& object, const std::string& from, const std::string& to, const std::string& apiVersion) {
-  Json owners;
-  for (Json entry : object.metadata()["managedFields"].items()) {
+std::vector<Json> ownersOf(const Object& object, const std::string& from, const std::string& to,
+                           const std::string& apiVersion) {
+  std::vector<Json> owners;
+  for (Json& entry : distinctManagers(object.metadata()["managedFields"])) {
     if (intersection(entry["fieldsV1"], fieldAt(from)).isNull()) continue;
-    owners.push(entry.set("fieldsV1", fieldAt(to)).set("apiVersion", apiVersion));
+    owners.push_back(entry.set("fieldsV1", fieldAt(to)).set("apiVersion", apiVersion));
   }
   return owners;
 }
 
+// An updater's entry on the Scale has another apiVersion than its own, so it comes back as a second entry, without a
+// time, which the next write drops.
 Json managersOfParent(const Context& context, const std::string& path, const Object& parent, const Object& scaled) {
-  Json gained = ownersOf(scaled, "spec.replicas", path, context.version.apiVersion);
-  std::vector<Json> entries;
-  for (Json entry : parent.metadata()["managedFields"].items()) {
-    std::size_t index = 0;
-    while (index < gained.size() && !sameManager(gained[index], entry)) ++index;
-    if (index == gained.size()) entry.set("fieldsV1", difference(entry["fieldsV1"], fieldAt(path)));
-    gained.erase(index);
-    if (!entry["fieldsV1"].isNull()) entries.push_back(entry);
+  std::vector<Json> gained = ownersOf(scaled, "spec.replicas", path, context.version.apiVersion);
+  std::vector<Json> kept;
+  for (Json& entry : distinctManagers(parent.metadata()["managedFields"])) {
+    const auto stays = [&](const Json& owner) { return owner["operation"] == "Apply" && sameManager(owner, entry); };
+    if (std::erase_if(gained, stays) == 0) entry.set("fieldsV1", difference(entry["fieldsV1"], fieldAt(path)));
+    if (!entry["fieldsV1"].isNull()) kept.push_back(entry);
   }
-  for (Json entry : gained.items()) entries.push_back(entry.erase("time"));
-  return sortedManagers(std::move(entries), parent.metadata()["managedFields"]);
+  for (Json& entry : gained) entry.erase("time");
+  gained.insert(gained.end(), kept.begin(), kept.end());
+  return sortedManagers(std::move(gained), parent.metadata()["managedFields"]);
 }
 
 Object decodeBody(const Context& context, std::string_view type) {
@@ -118,12 +115,15 @@ Response scale(const Context& context) {
 
   constexpr std::int64_t noReplicas = std::numeric_limits<std::int32_t>::min();
   if (unset) live.setAt("spec.replicas", noReplicas);
-  if (const Json owners = ownersOf(parent, scaling.wanted, "spec.replicas", subject.apiVersion); !owners.isNull()) {
-    live.setAt("metadata.managedFields", owners);
-  }
+  const Json owners = Json::arrayOf(ownersOf(parent, scaling.wanted, "spec.replicas", subject.apiVersion));
+  if (!owners.empty()) live.setAt("metadata.managedFields", owners);
+  const bool fragile = context.kind.custom && request.verb == Verb::Patch && request.patchType == PatchType::Apply;
+  constexpr std::string_view defect = "Kubernetes 1.34 cannot apply a change to the scale subresource of a custom kind";
+  if (fragile && owners.empty()) throw unclassified(defect);
   Object scaled =
       request.verb == Verb::Patch ? patchedObject(context, subject, live) : sentObject(context, subject, live);
-  if (request.verb == Verb::Update) recordUpdate(context, subject, scaled, live);
+  if (request.verb == Verb::Update) recordUpdate(context, subject, request.body, scaled, live);
+  if (fragile && request.body.at("spec.replicas") != live.at("spec.replicas")) throw unclassified(defect);
   const std::int64_t replicas = scaled.at("spec.replicas").asInt();
   if (unset && replicas == noReplicas) throw badRequest(missing);
   if (!context.kind.custom) {

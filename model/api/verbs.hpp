@@ -46,7 +46,8 @@ Object sentObject(const Context& context, const Subject& subject, const Json& kn
 /// The object that the request's patch makes of `live`, with its managedFields. Only an apply may lack `live`.
 Object patchedObject(const Context& context, const Subject& subject, const Object& live);
 /// Gives `object` the managedFields that follow from writing it over `live`, which is null in a create.
-void recordUpdate(const Context& context, const Subject& subject, Object& object, const Object& live);
+/// `raw` is what `object` was decoded from.
+void recordUpdate(const Context& context, const Subject& subject, const Json& raw, Object& object, const Object& live);
 /// Server-side apply. The result is not yet decoded.
 Object applyConfiguration(const Context& context, const Subject& subject, const Json& configuration,
                           const Object& live);

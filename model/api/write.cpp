@@ -199,7 +199,7 @@ Response create(Context& context) {
   const Subject subject = subjectOf(context);
   Object object = sentObject(context, subject, nullptr);
   wipeSystemFields(object);
-  recordUpdate(context, subject, object, {});
+  recordUpdate(context, subject, context.request.body, object, {});
   return insert(context, std::move(object));
 }
 
@@ -211,12 +211,11 @@ Response update(Context& context) {
   const bool patching = request.verb == Verb::Patch;
   Object object = patching ? Object() : sentObject(context, subject, old);
   const bool applying = patching && request.patchType == PatchType::Apply;
-  const bool creates =
-      (applying && request.subresource.empty()) || (context.strategy().createsOnUpdate && (applying || !patching));
+  const bool creates = request.subresource.empty() && (patching ? applying : context.strategy().createsOnUpdate);
   if (!old && !creates) return notFound(context.kind, context.key.name);
   if (patching) object = patchedObject(context, subject, old);
   if (!patching || !old) checkPreconditions(context, Json::object({{"uid", object.metadata()["uid"]}}), old);
-  if (!patching) recordUpdate(context, subject, object, old);
+  if (!patching) recordUpdate(context, subject, context.request.body, object, old);
   if (old) return replace(context, std::move(object), old);
   wipeSystemFields(object);
   object.eraseAt("metadata.resourceVersion");

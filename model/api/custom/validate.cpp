@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "model/api/custom/schema.hpp"
+#include "model/api/kinds/table.hpp"
 #include "model/objects/standin.hpp"
 
 namespace settle::api {
@@ -47,8 +48,10 @@ void checkNumber(const Place& place, const Json& source) {
       place.fail(Fault::Invalid, fmt::format("should be less than {}{}", open ? "" : "or equal to ", most.dump()));
     }
   }
-  if (const double factor = source["multipleOf"].asDouble(); factor > 0) {
-    place.invalidIf(std::abs((number / factor) - std::round(number / factor)) > 1e-9,
+  if (double factor = source["multipleOf"].asDouble(); factor > 0) {
+    // Kubernetes compares an integer with the factor's whole part.
+    if (place.value().isInt()) factor = std::trunc(factor);
+    place.invalidIf(factor == 0 || std::abs((number / factor) - std::round(number / factor)) > 1e-9,
                     fmt::format("should be a multiple of {}", factor));
   }
 }
@@ -90,6 +93,11 @@ void checkObject(const Place& place, const Constraints& constraints) {
   if (!constraints.resource) return;
   for (const char* field : {"apiVersion", "kind"})
     place[field].requiredIf(value[field].asString().empty(), "must not be empty");
+  if (constraints.source["x-kubernetes-embedded-resource"].asBool()) {
+    place["kind"].conforms(letterLabelFault, lowerCase(value["kind"].asString()));
+    checkLabels(place["metadata.labels"]);
+    checkAnnotations(place["metadata.annotations"]);
+  }
   if (constraints.metadata != nullptr) checkValue(place["metadata"].as(*constraints.metadata));
 }
 

@@ -57,7 +57,7 @@ Webhook {
   name Subdomain always required; clientConfig WebhookClient; rules []WebhookRule; failurePolicy *string Fail|Ignore =Fail;
   matchPolicy *string Equivalent|Exact =Equivalent; namespaceSelector,objectSelector *LabelSelector ={};
   sideEffects *string always required None|NoneOnDryRun; timeoutSeconds *int 1..30 =10;
-  admissionReviewVersions []string always required; matchConditions []MatchCondition key=name unique=name;
+  admissionReviewVersions []DnsLabel always required; matchConditions []MatchCondition key=name unique=name;
 }
 MutatingWebhook { ...Webhook; reinvocationPolicy *string IfNeeded|Never =Never; }
 ValidatingWebhookConfiguration { ...Object; webhooks []Webhook key=name unique=name; }
@@ -93,7 +93,7 @@ void labelNamespace(Json& ns) {
 void checkNamespace(const Place& ns) {
   const Place phase = ns["status.phase"];
   const char* expected = ns["metadata.deletionTimestamp"].present() ? "Terminating" : "Active";
-  phase.invalidIf(phase.text() != expected, fmt::format("must be {}", expected));
+  ns["status.Phase"].invalidIf(phase.text() != expected, fmt::format("must be {}", expected));
 }
 
 // https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/registry/core/namespace/strategy.go
@@ -120,6 +120,12 @@ void checkNodeSpec(const Place& spec) {
   }
 }
 
+// https://github.com/kubernetes/kubernetes/blob/v1.34.3/plugin/pkg/admission/nodetaint/admission.go
+void admitNode(const Context& /*context*/, Object& node, const Object& old) {
+  const Json taint = Json::object({{"key", "node.kubernetes.io/not-ready"}, {"effect", "NoSchedule"}});
+  if (!old && !has(node.at("spec.taints"), taint)) node.editAt("spec.taints").push(taint);
+}
+
 void checkPriorityClass(const Place& priority) {
   const Place name = priority["metadata.name"];
   const bool system = name.text() == "system-cluster-critical" || name.text() == "system-node-critical";
@@ -138,6 +144,8 @@ void permitOneDefault(const Context& context, Object& priority, const Object& /*
 }
 
 void checkWebhook(const Place& webhook) {
+  const Place versions = webhook["admissionReviewVersions"];
+  versions.invalidIf(!has(versions.value(), "v1") && !has(versions.value(), "v1beta1"), "must include v1 or v1beta1");
   const Place name = webhook["name"];
   name.invalidIf(std::count(name.text().begin(), name.text().end(), '.') < 2,
                  "should be a domain with at least three segments");
@@ -227,7 +235,7 @@ Table clusterTable() {
                .subresources = "status",
                .selectable = "spec.unschedulable",
                .namespaced = false,
-               .strategy = {.keepsStatusOnCreate = true}},
+               .strategy = {.keepsStatusOnCreate = true, .admit = admitNode}},
               {.apiVersion = "scheduling.k8s.io/v1",
                .kind = "PriorityClass",
                .plural = "priorityclasses",

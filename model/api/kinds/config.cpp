@@ -151,7 +151,7 @@ Table configTable() {
           {.apiVersion = "coordination.k8s.io/v1",
            .kind = "Lease",
            .plural = "leases",
-           .strategy = {.createsOnUpdate = true, .needsVersion = true}},
+           .strategy = {.createsOnUpdate = true, .needsVersion = true, .anyFinalizer = true}},
           {.apiVersion = "v1",
            .kind = "Event",
            .plural = "events",

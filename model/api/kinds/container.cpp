@@ -3,7 +3,9 @@
 // https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/apis/core/v1/defaults.go
 // https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/apis/core/validation/validation.go
 #include <algorithm>
+#include <unordered_set>
 
+#include "model/api/formats.hpp"
 #include "model/api/kinds/table.hpp"
 
 namespace settle::api {
@@ -12,7 +14,7 @@ namespace {
 constexpr std::string_view types = R"(
 RelativePath = string;  EnvName = string;  FileMode = int 0..511;  UnixId = long 0..2147483647;
 
-FieldSelector atomic { apiVersion =v1; fieldPath always required; }
+FieldSelector atomic { apiVersion v1| =v1; fieldPath always required; }
 ResourceSelector atomic { containerName; resource always required; divisor quantity; }
 KeySelector atomic { name Subdomain required; key ConfigKey always required; optional *bool; }
 EnvSource {
@@ -85,7 +87,7 @@ DownwardSource { ...DownwardProjection; defaultMode *FileMode =420; }
 ProjectedSource { sources []Projection always; defaultMode *FileMode =420; }
 ClaimSource { claimName always required; readOnly bool; }
 CsiSource {
-  driver always required; readOnly *bool; fsType *string; volumeAttributes {}string; nodePublishSecretRef *LocalReference;
+  driver Driver always required; readOnly *bool; fsType *string; volumeAttributes {}string; nodePublishSecretRef *LocalReference;
 }
 EphemeralClaim { metadata ObjectMeta; spec ClaimSpec; }
 EphemeralSource { volumeClaimTemplate *EphemeralClaim required; }
@@ -98,8 +100,7 @@ Volume {
 
 std::string_view relativePathFault(std::string_view path) {
   if (path.starts_with('/')) return "must be a relative path";
-  const std::vector<std::string> steps = split(path, '/');
-  return std::find(steps.begin(), steps.end(), "..") == steps.end() ? "" : "must not contain '..'";
+  return backstepFault(path);
 }
 
 std::string_view envNameFault(std::string_view name) {
@@ -108,17 +109,48 @@ std::string_view envNameFault(std::string_view name) {
   return valid ? "" : "must be printable ASCII characters other than '='";
 }
 
+void checkFieldPath(const Place& source, std::vector<std::string> choices) {
+  const Place path = source["fieldRef.fieldPath"];
+  const std::string& text = path.text();
+  const bool subscript = text.starts_with("metadata.labels['") || text.starts_with("metadata.annotations['");
+  if (text.empty() || (subscript && text.ends_with("']"))) return;
+  choices.insert(choices.begin(), {"metadata.name", "metadata.namespace", "metadata.uid"});
+  path.isOneOf(choices);
+}
+
 void checkEnvVar(const Place& variable) {
   const Place source = variable["valueFrom"];
   if (!source.present()) return;
   source.invalidIf(source.value().size() != 1, "must have just one source");
   source.invalidIf(variable["value"].present(), "may not be specified when `value` is not empty");
-  const Place path = source["fieldRef.fieldPath"];
-  const std::string& text = path.text();
-  const bool subscript = text.starts_with("metadata.labels['") || text.starts_with("metadata.annotations['");
-  if (text.empty() || (subscript && text.ends_with("']"))) return;
-  path.isOneOf({"metadata.name", "metadata.namespace", "metadata.uid", "spec.nodeName", "spec.serviceAccountName",
-                "status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs"});
+  checkFieldPath(source, {"spec.nodeName", "spec.serviceAccountName", "status.hostIP", "status.hostIPs", "status.podIP",
+                          "status.podIPs"});
+}
+
+void checkDownwardFile(const Place& file) {
+  file.hasOneOf({"fieldRef", "resourceFieldRef"});
+  checkFieldPath(file, {"metadata.labels", "metadata.annotations"});
+  const Place container = file["resourceFieldRef.containerName"];
+  container.requiredIf(file["resourceFieldRef"].present() && !container.present());
+}
+
+void checkResourceSelector(const Place& selector) {
+  const Place resource = selector["resource"];
+  if (resource.text().starts_with("limits.hugepages-") || resource.text().starts_with("requests.hugepages-")) return;
+  resource.isOneOf({"limits.cpu", "limits.ephemeral-storage", "limits.memory", "requests.cpu",
+                    "requests.ephemeral-storage", "requests.memory"});
+}
+
+void checkProjected(const Place& projected) {
+  std::unordered_set<Json, JsonHash> paths;
+  for (const Place& source : projected["sources"].items()) {
+    source.forbiddenIf(source.value().size() > 1, "may not specify more than 1 volume type per source");
+    for (const auto& member : source.value().members()) {
+      for (const Json& item : member.second["items"].items()) {
+        projected.invalidIf(!paths.insert(item["path"]).second, "conflicting duplicate paths");
+      }
+    }
+  }
 }
 
 void checkResources(const Place& resources) {
@@ -161,6 +193,13 @@ void checkContainerSecurity(const Place& security) {
 }
 
 void checkContainer(const Place& container) {
+  for (const Place& mount : container["volumeMounts"].items()) {
+    mount["subPathExpr"].invalidIf(mount.value().contains("subPath") && mount.value().contains("subPathExpr"),
+                                   "excludes subPath");
+    mount["mountPropagation"].forbiddenIf(mount.value()["mountPropagation"] == "Bidirectional" &&
+                                              container.value().at("securityContext.privileged") != true,
+                                          "Bidirectional needs a privileged container");
+  }
   for (const char* name : {"livenessProbe", "startupProbe"}) {
     if (container.value()[name].isNull()) continue;
     const Place threshold = container[name]["successThreshold"];
@@ -196,13 +235,10 @@ Table containerTable() {
               {"Profile", checkProfile},
               {"ContainerSecurity", checkContainerSecurity},
               {"ContainerResources", checkResources},
-              {"VolumeMount",
-               [](const Place& mount) {
-                 mount["subPathExpr"].invalidIf(mount["subPath"].present() && mount["subPathExpr"].present(),
-                                                "subPathExpr and subPath are mutually exclusive");
-               }},
               {"Container", checkContainer, completeContainer},
-              {"DownwardFile", [](const Place& file) { file.hasOneOf({"fieldRef", "resourceFieldRef"}); }},
+              {"DownwardFile", checkDownwardFile},
+              {"ResourceSelector", checkResourceSelector},
+              {"ProjectedSource", checkProjected},
               {"Volume",
                [](const Place& volume) { volume.forbiddenIf(volume.value().size() > 2, "may have only one type"); },
                [](Json& volume) {

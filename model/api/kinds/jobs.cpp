@@ -24,7 +24,8 @@ JobSpec {
   selector *LabelSelector; manualSelector,suspend *bool; template PodTemplate; managedBy *string;
   completionMode *string NonIndexed|Indexed; podReplacementPolicy *string Failed|TerminatingOrFailed;
 }
-UncountedPods { succeeded,failed []string set; }
+PodUid = string;
+UncountedPods { succeeded,failed []PodUid set; }
 JobStatus {
   conditions []ProbedCondition merge=type; startTime,completionTime *time; active,succeeded,failed Count;
   terminating,ready *Count; completedIndexes; failedIndexes *string; uncountedTerminatedPods *UncountedPods;
@@ -173,6 +174,11 @@ void checkJob(const Place& job) {
   if (!spec.changed()) return;
   spec["selector"].requiredIf(!spec["selector"].present());
   checkSelectsTemplate(spec);
+  if (const std::int64_t count = spec["completions"].number();
+      spec.value()["completionMode"] == "Indexed" && count > 0) {
+    // The last pod's host name.
+    job["metadata.name"].conforms(dnsLabelFault, job["metadata.name"].text() + "-" + std::to_string(count - 1));
+  }
   if (!spec.value()["manualSelector"].asBool()) {
     const Json generated = generatedLabels(job.value());
     for (const auto& [key, value] : generated.members()) {
@@ -203,6 +209,7 @@ Table jobTable() {
   return {types,
           {
               {"FailureRule", [](const Place& rule) { rule.hasOneOf({"onExitCodes", "onPodConditions"}); }},
+              {"PodUid", [](const Place& uid) { uid.invalidIf(uid.text().empty(), "must not be empty"); }},
               {"JobSpec", checkJobSpec},
               {"Job", checkJob, completeJob},
               {"CronJob", checkCronJob},

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::string_view types = R"(
 DnsLabel = string;  Subdomain = string;  Qualified = string;  LabelValue = string;  PathSegment = string;
-ConfigKey = string;  PortName = string;  Ip = string;  Cidr = string;
+ConfigKey = string;  PortName = string;  Ip = string;  RoutableIp = string;  Cidr = string;
 Count = int 0..;  Port = int 1..65535;  PortOrName = intOrString;  CountOrPercent = intOrString;
 Protocol = string SCTP|TCP|UDP;
 Labels = {}string;
@@ -38,8 +38,9 @@ Condition { type,status,reason,message always; observedGeneration long; lastTran
 PlainCondition { type,status always; lastTransitionTime time; reason,message; }
 ProbedCondition { ...PlainCondition; lastProbeTime time; }
 
-LocalReference atomic { name; }
-TypedLocalReference atomic { apiGroup *string always; kind,name always required; }
+LocalReference atomic { name =; }
+ApiGroup = string;
+TypedLocalReference atomic { apiGroup *ApiGroup always; kind,name always required; }
 ObjectReference atomic { kind,namespace,name,uid,apiVersion,resourceVersion,fieldPath; }
 
 Preconditions { uid,resourceVersion *string; }
@@ -62,6 +63,15 @@ void checkRequirement(const Place& requirement) {
   if (test == "In" || test == "NotIn") values.requiredIf(!values.present(), "must be specified for In and NotIn");
   if (test == "Gt" || test == "Lt") values.requiredIf(values.value().size() != 1, "must be one value for Gt and Lt");
   values.forbiddenIf(values.present() && (test == "Exists" || test == "DoesNotExist"), "the operator takes no values");
+}
+
+void checkNodeSelector(const Place& selector) {
+  for (const Place& term : selector["nodeSelectorTerms"].items()) {
+    for (const Place& requirement : term["matchExpressions"].items()) {
+      for (const Place& value : requirement["values"].items()) value.conforms(labelValueFault);
+    }
+    for (const Place& requirement : term["matchFields"].items()) requirement["key"].isOneOf({"metadata.name"});
+  }
 }
 
 void checkPortOrName(const Place& port) {
@@ -103,7 +113,13 @@ Table metaTable() {
               {"ConfigKey", checkName<configKeyFault>},
               {"PortName", checkName<portNameFault>},
               {"Ip", checkName<ipFault>},
+              {"RoutableIp", checkName<routableFault>},
+              {"NodeSelector", checkNodeSelector},
               {"Cidr", checkName<cidrFault>},
+              {"ApiGroup",
+               [](const Place& group) {
+                 if (!group.text().empty()) group.conforms(dnsSubdomainFault);
+               }},
               {"PortOrName", checkPortOrName},
               {"CountOrPercent", checkCountOrPercent},
               {"Labels", checkLabels},

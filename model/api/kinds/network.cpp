@@ -10,7 +10,7 @@ namespace settle::api {
 namespace {
 
 constexpr std::string_view types = R"(
-EndpointAddress atomic { ip Ip always required; hostname DnsLabel; nodeName *Subdomain; targetRef *ObjectReference; }
+EndpointAddress atomic { ip RoutableIp always required; hostname DnsLabel; nodeName *Subdomain; targetRef *ObjectReference; }
 EndpointPort atomic { name DnsLabel; port Port always required; protocol Protocol =TCP; appProtocol *Qualified; }
 EndpointSubset { addresses,notReadyAddresses []EndpointAddress; ports []EndpointPort; }
 Endpoints { ...Object; subsets []EndpointSubset; }
@@ -58,7 +58,12 @@ void checkSlice(const Place& slice) {
   const std::string& type = slice["addressType"].text();
   const NameRule rule = type == "IPv4" ? ipv4Fault : type == "IPv6" ? ipv6Fault : dnsSubdomainFault;
   for (const Place& endpoint : slice["endpoints"].items()) {
-    for (const Place& address : endpoint["addresses"].items()) address.conforms(rule);
+    if (!slice["endpoints"].changed()) break;
+    const Place addresses = endpoint["addresses"];
+    for (const Json& address : addresses.value().items()) {
+      addresses.conforms(rule, address.asString());
+      if (ipFault(address.asString()).empty()) addresses.conforms(routableFault, address.asString());
+    }
   }
   std::unordered_set<std::string> names;
   for (const Place& port : slice["ports"].items()) {
@@ -73,9 +78,12 @@ void checkHost(const Place& host) {
   host.conforms(dnsSubdomainFault, std::string_view(host.text()).substr(host.text().starts_with("*.") ? 2 : 0));
 }
 
-void checkServiceBackend(const Place& service) {
+void checkBackend(const Place& backend) {
+  backend.invalidIf(backend.value().size() != 1, "must have either a resource or a service");
+  const Place service = backend["service"];
+  if (!service.present()) return;
   service["name"].conforms(letterLabelFault);
-  service["port"].hasOneOf({"name", "number"});
+  backend.invalidIf(service["port"].value().size() != 1, "must have either a port name or a port number");
 }
 
 void checkIngressPath(const Place& rule) {
@@ -119,8 +127,7 @@ Table networkTable() {
               {"EndpointSubset", checkSubset},
               {"EndpointSlice", checkSlice},
               {"Host", checkHost},
-              {"ServiceBackend", checkServiceBackend},
-              {"Backend", [](const Place& backend) { backend.hasOneOf({"service", "resource"}); }},
+              {"Backend", checkBackend},
               {"IngressPath", checkIngressPath},
               {"IngressSpec", checkIngressSpec},
               {"PolicyPort", checkPolicyPort},

@@ -37,7 +37,8 @@ Spread {
   whenUnsatisfiable always required DoNotSchedule|ScheduleAnyway; matchLabelKeys []Qualified;
   nodeAffinityPolicy,nodeTaintsPolicy *string Honor|Ignore;
 }
-Sysctl { name always required; value always; }
+SysctlName = string;
+Sysctl { name SysctlName always required; value always; }
 PodSecurity {
   ...CommonSecurity; supplementalGroups []UnixId; supplementalGroupsPolicy *string Merge|Strict; fsGroup *UnixId;
   sysctls []Sysctl unique=name; fsGroupChangePolicy *string Always|OnRootMismatch;
@@ -117,12 +118,15 @@ void checkToleration(const Place& toleration) {
       "effect must be 'NoExecute' when `tolerationSeconds` is set");
 }
 
+void checkLabelKeys(const Place& term) {
+  for (const char* field : {"matchLabelKeys", "mismatchLabelKeys"}) {
+    term[field].forbiddenIf(term[field].present() && !term["labelSelector"].present(), "needs a labelSelector");
+  }
+}
+
 void checkInitContainer(const Place& container, const Json& others) {
   if (hasItemWith(others, "name", container.value()["name"])) container["name"].fail(Place::Fault::Duplicate);
-  if (container["restartPolicy"].present()) {
-    container["restartPolicy"].isOneOf({"Always"});
-    return;
-  }
+  if (container.value()["restartPolicy"] == "Always") return;
   for (const char* field : {"lifecycle", "livenessProbe", "readinessProbe", "startupProbe"}) {
     container[field].forbiddenIf(container[field].present(),
                                  "may not be set for init containers without restartPolicy=Always");
@@ -134,8 +138,12 @@ void checkPodSpec(const Place& spec) {
     checkInitContainer(container, spec.value()["containers"]);
   std::unordered_set<Json, JsonHash> hostPorts;
   for (const Place& container : spec["containers"].items()) {
-    container["restartPolicy"].forbiddenIf(container["restartPolicy"].present(),
-                                           "may not be set for non-init containers");
+    for (const char* path : {"lifecycle.postStart.sleep", "lifecycle.preStop.sleep"}) {
+      if (container.value().at(path)["seconds"].asInt() <=
+          std::max<std::int64_t>(spec.value()["terminationGracePeriodSeconds"].asInt(), 0))
+        continue;
+      container[path].fail(Place::Fault::Invalid, "may not be longer than terminationGracePeriodSeconds");
+    }
     for (const Place& port : container["ports"].items()) {
       const Json& value = port.value();
       if (value["hostPort"].isNull()) continue;
@@ -152,12 +160,22 @@ void checkPodSpec(const Place& spec) {
       spread.fail(Place::Fault::Duplicate, "the topologyKey and whenUnsatisfiable are those of another constraint");
     }
   }
+  spec["shareProcessNamespace"].invalidIf(
+      spec.value()["shareProcessNamespace"].asBool() && spec.value()["hostPID"].asBool(), "excludes hostPID");
   spec["dnsConfig"].requiredIf(spec.value()["dnsPolicy"] == "None" && spec.value().at("dnsConfig.nameservers").empty(),
                                "must have a nameserver when `dnsPolicy` is None");
   spec["ephemeralContainers"].forbiddenIf(spec["ephemeralContainers"].present(), "cannot be set here");
 }
 
 void completePodSpec(Json& spec) {
+  // All but a sidecar's restart policy are behind a feature gate.
+  for (const std::string_view list : containerLists) {
+    for (std::size_t index = 0; index < spec[list].size(); ++index) {
+      const Json& policy = spec[list][index]["restartPolicy"];
+      if (!policy.isNull() && (list == "containers" || policy != "Always"))
+        spec.edit(list).edit(index).erase("restartPolicy");
+    }
+  }
   const Json name = spec[spec.contains("serviceAccountName") ? "serviceAccountName" : "serviceAccount"];
   if (!name.isNull()) spec.set("serviceAccountName", name).set("serviceAccount", name);
 }
@@ -229,6 +247,13 @@ void checkSpecChange(const Place& spec) {
 
 void checkStatusChange(const Place& pod) {
   pod["status.qosClass"].isImmutable();
+  for (const char* field : {"status.podIPs", "status.hostIPs"}) {
+    std::unordered_set<bool> families;
+    for (const Json& address : pod.value().at(field).items()) {
+      pod[field].invalidIf(!families.insert(address["ip"].asString().find(':') == std::string::npos).second,
+                           "may specify no more than one IP for each IP family");
+    }
+  }
   const Json& policy = pod.value().at("spec.restartPolicy");
   if (policy == "Always") return;
   for (const Json& before : pod.old().at("status.containerStatuses").items()) {
@@ -243,6 +268,13 @@ void checkStatusChange(const Place& pod) {
 
 void checkPod(const Place& pod) {
   const Place spec = pod["spec"];
+  for (const char* list : containerLists) {
+    for (const Place& container : spec.changed() ? spec[list].items() : std::vector<Place>()) {
+      const std::string& image = container.value()["image"].asString();
+      container["image"].invalidIf(image.starts_with(' ') || image.ends_with(' ') || image.ends_with('\n'),
+                                   "must not have leading or trailing whitespace");
+    }
+  }
   if (pod.old().isNull()) {
     checkMounts(spec, nullptr);
     spec["nodeName"].forbiddenIf(spec["nodeName"].present() && spec["schedulingGates"].present(),
@@ -435,6 +467,15 @@ Table podTable() {
       types,
       {
           {"Toleration", checkToleration},
+          {"PodTerm", checkLabelKeys},
+          {"Spread", checkLabelKeys},
+          {"SysctlName",
+           [](const Place& name) {
+             name.invalidIf(
+                 name.text().find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-_./") != std::string::npos,
+                 "is no sysctl");
+           }},
+          {"PodCondition", [](const Place& condition) { condition["type"].conforms(qualifiedNameFault); }},
           {"PodSpec", checkPodSpec, completePodSpec},
           {"PodTemplate", checkTemplate},
           {"PodStatus", nullptr, completePodStatus},

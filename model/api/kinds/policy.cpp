@@ -116,6 +116,10 @@ void checkMetricTarget(const Place& target) {
 }
 
 void checkAutoscaler(const Place& spec) {
+  const Place target = spec["scaleTargetRef"];
+  const bool grouped =
+      target["apiVersion"].text().find('/') != std::string::npos || target["kind"].text() == "ReplicationController";
+  target["apiVersion"].invalidIf(target.changed() && !grouped, "must specify an API group");
   spec["maxReplicas"].invalidIf(spec["maxReplicas"].number() < spec["minReplicas"].number(),
                                 "must be greater than or equal to `minReplicas`");
 }

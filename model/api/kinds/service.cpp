@@ -25,7 +25,7 @@ ClientIpAffinity { timeoutSeconds *int 1..86400; }
 AffinityConfig { clientIP *ClientIpAffinity; }
 ServiceSpec {
   ports []ServicePort key=port,protocol unique=name; selector Labels atomic; clusterIP,loadBalancerIP,externalName;
-  clusterIPs,loadBalancerSourceRanges []string; externalIPs []Ip;
+  clusterIPs,loadBalancerSourceRanges []string; externalIPs []RoutableIp;
   type ClusterIP|ExternalName|LoadBalancer|NodePort =ClusterIP; sessionAffinity ClientIP|None =None;
   externalTrafficPolicy Cluster|Local; healthCheckNodePort Port; publishNotReadyAddresses bool;
   sessionAffinityConfig *AffinityConfig; ipFamilies []string IPv4|IPv6;
@@ -109,7 +109,9 @@ void checkSpec(const Place& spec) {
     const std::string_view name = value["externalName"].asString();
     spec["externalName"].conforms(dnsSubdomainFault, name.substr(0, name.size() - (name.ends_with('.') ? 1 : 0)));
   }
-  for (const char* field : {"loadBalancerSourceRanges", "allocateLoadBalancerNodePorts", "loadBalancerClass"}) {
+  spec["LoadBalancerSourceRanges"].forbiddenIf(value.contains("loadBalancerSourceRanges") && !isBalancer(value),
+                                               "may only be used when `type` is 'LoadBalancer'");
+  for (const char* field : {"allocateLoadBalancerNodePorts", "loadBalancerClass"}) {
     spec[field].forbiddenIf(value.contains(field) && !isBalancer(value),
                             "may only be used when `type` is 'LoadBalancer'");
   }

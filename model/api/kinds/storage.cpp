@@ -1,6 +1,7 @@
 // PersistentVolumeClaim, PersistentVolume and StorageClass.
 // https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/apis/core/validation/validation.go
 // https://github.com/kubernetes/kubernetes/tree/v1.34.3/plugin/pkg/admission/storage
+#include "model/api/formats.hpp"
 #include "model/api/kinds/table.hpp"
 #include "model/api/refusal.hpp"
 
@@ -8,10 +9,10 @@ namespace settle::api {
 namespace {
 
 constexpr std::string_view types = R"(
-AccessModes = []string ReadOnlyMany|ReadWriteMany|ReadWriteOnce|ReadWriteOncePod;
+AccessModes = []string;
 VolumeMode = string Block|Filesystem;
 VolumeResources { limits,requests Resources; }
-TypedReference { apiGroup *string always; kind,name always required; namespace *string gated; }
+TypedReference { apiGroup *ApiGroup always; kind,name always required; namespace *string gated; }
 ClaimSpec {
   accessModes AccessModes required; selector *LabelSelector; resources VolumeResources; volumeName;
   storageClassName,volumeAttributesClassName *string; volumeMode *VolumeMode =Filesystem;
@@ -24,16 +25,18 @@ ClaimStatus {
 }
 PersistentVolumeClaim { ...Object; spec ClaimSpec; status ClaimStatus; }
 
+HostPath = string;  Driver = string;  Provisioner = string;
 HostPathSource {
-  path always required; type *string = |BlockDevice|CharDevice|Directory|DirectoryOrCreate|File|FileOrCreate|Socket;
+  path HostPath always required;
+  type *string = |BlockDevice|CharDevice|Directory|DirectoryOrCreate|File|FileOrCreate|Socket;
 }
 NfsSource { server,path always required; readOnly bool; }
-LocalSource { path always required; fsType *string; }
+LocalSource { path HostPath always required; fsType *string; }
 GceDiskSource { pdName always required; fsType; partition int 0..255; readOnly bool; }
 AwsDiskSource { volumeID always required; fsType; partition int 0..255; readOnly bool; }
 SecretReference atomic { name,namespace; }
 CsiVolumeSource {
-  driver,volumeHandle always required; readOnly bool; fsType; volumeAttributes {}string;
+  driver Driver always required; volumeHandle always required; readOnly bool; fsType; volumeAttributes {}string;
   controllerPublishSecretRef,controllerExpandSecretRef *SecretReference;
   nodeStageSecretRef,nodePublishSecretRef,nodeExpandSecretRef *SecretReference;
 }
@@ -56,7 +59,7 @@ PersistentVolume { ...Object; spec VolumeSpec; status VolumeStatus; }
 TopologyRequirement { key Qualified always required; values []string always required; }
 TopologyTerm atomic { matchLabelExpressions []TopologyRequirement; }
 StorageClass {
-  ...Object; provisioner always required; parameters {}string; mountOptions []string; allowVolumeExpansion *bool;
+  ...Object; provisioner Provisioner always required; parameters {}string; mountOptions []string; allowVolumeExpansion *bool;
   reclaimPolicy *string Delete|Retain =Delete; volumeBindingMode *string Immediate|WaitForFirstConsumer =Immediate;
   allowedTopologies []TopologyTerm;
 }
@@ -71,6 +74,9 @@ const Json& classOf(const Object& claim) {
 }
 
 void checkAccessModes(const Place& modes) {
+  for (const Json& mode : modes.value().items()) {
+    modes.holding(mode).isOneOf({"ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"});
+  }
   modes.forbiddenIf(modes.value().size() > 1 && has(modes.value(), "ReadWriteOncePod"),
                     "may not use ReadWriteOncePod with other access modes");
 }
@@ -215,6 +221,13 @@ Table storageTable() {
       types,
       {
           {"AccessModes", checkAccessModes},
+          {"HostPath", checkName<backstepFault>},
+          {"Driver", [](const Place& name) { name.conforms(dnsSubdomainFault, lowerCase(name.text())); }},
+          {"Provisioner", [](const Place& name) { name.conforms(qualifiedNameFault, lowerCase(name.text())); }},
+          {"NfsSource",
+           [](const Place& nfs) {
+             nfs["path"].invalidIf(!nfs["path"].text().starts_with('/'), "must be an absolute path");
+           }},
           {"ClaimSpec", checkClaimSpec},
           {"PersistentVolumeClaim", checkClaimChange},
           {"VolumeSpec", checkVolumeSpec},

@@ -58,7 +58,7 @@ bool shapes(Schema& schema, std::string_view word) {
 /// Applies a word about the values that a scalar may take. Says whether it was one.
 bool bounds(Schema& schema, std::string_view word) {
   if (word.find('|') != std::string_view::npos) {
-    schema.choices = split(word, '|');
+    schema.choices = split(word.substr(0, word.size() - (word.ends_with('|') ? 1 : 0)), '|');
     return true;
   }
   const std::size_t dots = word.find("..");

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/api/kinds/table.hpp"
+#include "model/api/typed.hpp"
 
 namespace settle::api {
 namespace {
@@ -29,7 +30,7 @@ StatefulSetStatus {
 }
 StatefulSet { ...Object; spec StatefulSetSpec; status StatefulSetStatus; }
 
-Surge { maxUnavailable,maxSurge *CountOrPercent; }
+Surge { maxUnavailable,maxSurge *intOrString; }
 DeploymentStrategy { type RollingUpdate|Recreate =RollingUpdate; rollingUpdate *Surge; }
 DeploymentSpec {
   ...WorkloadSpec; replicas *Count =1; strategy DeploymentStrategy; revisionHistoryLimit *Count =10; paused bool;
@@ -95,7 +96,10 @@ void checkOnlyWhenRolling(const Place& strategy) {
 
 void checkStatefulSetSpec(const Place& spec) {
   checkWorkloadSpec(spec);
-  if (spec.old().isNull()) return;
+  if (spec.old().isNull()) {
+    for (const Place& claim : spec["volumeClaimTemplates"].items()) claim["metadata.name"].conforms(dnsLabelFault);
+    return;
+  }
   const std::vector<std::string> changeable{"replicas",
                                             "ordinals",
                                             "template",
@@ -114,12 +118,17 @@ void completeStatefulStrategy(Json& strategy) {
 }
 
 void completeSurge(Json& strategy, const Json& unavailable, const Json& surge) {
-  if (strategy["type"] != "RollingUpdate") return;
-  setDefault(strategy, "rollingUpdate.maxUnavailable", unavailable);
-  setDefault(strategy, "rollingUpdate.maxSurge", surge);
+  const bool rolling = strategy["type"] == "RollingUpdate";
+  if (!rolling && !strategy.contains("rollingUpdate")) return;
+  setDefault(strategy, "rollingUpdate.maxUnavailable", rolling ? unavailable : 0);
+  setDefault(strategy, "rollingUpdate.maxSurge", rolling ? surge : 0);
 }
 
-void checkSurge(const Place& rolling) {
+void checkSurge(const Place& strategy) {
+  if (strategy["type"].text() != "RollingUpdate") return;
+  const Place rolling = strategy["rollingUpdate"];
+  for (const char* field : {"maxUnavailable", "maxSurge"})
+    validateTyped(rolling[field].as(builtInType("CountOrPercent")));
   const Place unavailable = rolling["maxUnavailable"];
   unavailable.invalidIf(amountOf(unavailable.value()) == 0 && amountOf(rolling.value()["maxSurge"]) == 0,
                         "may not be 0 when `maxSurge` is 0");
@@ -128,11 +137,13 @@ void checkSurge(const Place& rolling) {
 
 void checkDeploymentSpec(const Place& spec) {
   checkWorkloadSpec(spec);
+  checkSurge(spec["strategy"]);
   const Place deadline = spec["progressDeadlineSeconds"];
   deadline.invalidIf(deadline.number() <= spec["minReadySeconds"].number(), "must be greater than minReadySeconds");
 }
 
 void checkDaemonStrategy(const Place& strategy) {
+  checkSurge(strategy);
   const Place surge = strategy["rollingUpdate.maxSurge"];
   surge.invalidIf(strategy["type"].text() == "RollingUpdate" && amountOf(surge.value()) != 0 &&
                       amountOf(strategy.value().at("rollingUpdate.maxUnavailable")) != 0,
@@ -164,7 +175,6 @@ Table workloadTable() {
           {"StatefulStrategy", checkOnlyWhenRolling, completeStatefulStrategy},
           {"StatefulSetSpec", checkStatefulSetSpec},
           {"StatefulSetStatus", checkCounts},
-          {"Surge", checkSurge},
           {"DeploymentStrategy", checkOnlyWhenRolling, [](Json& strategy) { completeSurge(strategy, "25%", "25%"); }},
           {"DeploymentSpec", checkDeploymentSpec},
           {"DeploymentStatus", checkCounts},
@@ -175,7 +185,9 @@ Table workloadTable() {
           {"DaemonSetStatus", checkCounts},
           {"DaemonSet", nullptr, completeDaemonSet},
           {"ControllerRevision",
-           [](const Place& revision) { revision["data"].requiredIf(!revision["data"].present()); }},
+           [](const Place& revision) {
+             revision["data"].requiredIf(!revision["data"].value().isObject(), "must be a JSON object");
+           }},
       },
       {
           {.apiVersion = "apps/v1",
@@ -208,7 +220,10 @@ Table workloadTable() {
            .shortNames = "ds",
            .categories = "all",
            .subresources = "status",
-           .strategy = {.generation = {"spec"}, .immutable = {"spec.selector"}, .prepare = countTemplates}},
+           .strategy = {.generation = {"spec"},
+                        .immutable = {"spec.selector"},
+                        .prepare = countTemplates,
+                        .prepareStatus = countTemplates}},
           {.apiVersion = "apps/v1",
            .kind = "ControllerRevision",
            .plural = "controllerrevisions",
