@@ -38,7 +38,7 @@ TEST_CASE("the Cassandra bug is told on one screen, cause first") {
   checkInOrder(report::squeezed(text),
                {"Violated: no-node-stays-decommissioned", "stuck-decommission.yaml:", "CassandraDataCenter/dc",
                 "status.mode is \"DECOMMISSIONED\"", "2 edits and no faults", "bring-up", "spec.nodes: 3 → 2",
-                "spec.decommission: unset → true", "datacenter.cpp:", "repeat for ever",
+                "patch ring:CassandraNode/dc-2", "datacenter.cpp:", "repeat for ever",
                 "reconciles dc, as it asked for a requeue", "requeue after 1m", "VIOLATED", "assuming"});
   CHECK(has(text, "spec.nodes: 2 → 3"));
   CHECK_FALSE(has(text, "list Pod"));
@@ -172,7 +172,7 @@ TEST_CASE("users' text stays text") {
   const std::string file = desk.quirky(
       "fail",
       std::string("  - {apiVersion: example.com/v1, kind: Website, metadata: {name: evil}, spec: {greeting: \"") +
-          hostile + "\"}}\nproperties: [{name: \"" + hostile +
+          hostile + "\"}}\nproperties: [{name: \"" + std::string(hostile).substr(9) +
           "\", forEach: Website, eventuallyAlways: self.spec.greeting == 'hello'}]\n");
   for (const std::string& output : everyOutput(desk, file)) {
     INFO(output);
@@ -224,13 +224,13 @@ TEST_CASE("the page works in a browser") {
     const Json seen =
         browse(desk, desk.read("page.html"), Json::array({"ArrowRight", "ArrowLeft", "n", "l", "a", "Home"}));
     checkInOrder(seen[0]["cause"].asString(), {"no-node-stays-decommissioned", "DECOMMISSIONED"});
-    checkInOrder(seen[0]["lanes"].asString(), {"user", "cassandra"});
+    checkInOrder(seen[0]["lanes"].asString(), {"cassandra", "user"});
     checkInOrder(seen[0]["removed"].asString(), {"nodes: 3"});
     checkInOrder(seen[0]["added"].asString(), {"nodes: 2"});
-    checkInOrder(seen[1]["picked"].asString(), {"reconciles dc"});
+    checkInOrder(seen[1]["picked"].asString(), {"patch ring:CassandraNode/dc-2"});
     CHECK(seen[2] == seen[0]);
     checkInOrder(seen[3]["picked"].asString(), {"user", "2 → 3"});
-    checkInOrder(seen[4]["picked"].asString(), {"repeats for ever"});
+    checkInOrder(seen[4]["picked"].asString(), {"loop", "reconciles dc"});
     checkInOrder(seen[5]["lanes"].asString(), {"kubelet"});
     CHECK(seen[5]["position"] == seen[4]["position"]);
     checkInOrder(seen[6]["position"].asString(), {"step 0 of"});

@@ -22,7 +22,7 @@ function element(tag, className, ...children) {
   return node;
 }
 
-const paragraphs = (className, texts) => (texts ?? []).map((text) => element("p", className, text));
+const paragraphs = (className, texts) => (texts || []).map((text) => element("p", className, text));
 const inLoop = (row) => cause.loopStart !== undefined && row.first >= cause.loopStart;
 const numberOf = (row) => (row.first === row.last ? `${row.first + 1}` : `${row.first + 1}–${row.last + 1}`);
 
@@ -121,8 +121,9 @@ function rowView(row, index) {
     mark.style.left = `${lanes.indexOf(row.actor) * LANE}px`;
     track.append(mark);
   }
-  const text = element("span", "text", element("b", "", row.actor), row.action || row.ending);
-  if (inLoop(row) && !inLoop(rows[index - 1])) text.prepend(element("span", "badge", "↻ repeats for ever"));
+  const text = element("span", "text", row.action || row.ending);
+  if (row.actor) text.prepend(element("b", "", row.actor));
+  if (inLoop(row) && !inLoop(rows[index - 1])) text.prepend(element("span", "badge", "↻ loop"));
   if (row.result) text.append(`: ${row.result}`);
   const detail = row.staleness?.[0] ?? row.changes?.[0] ?? (row.action && row.ending);
   if (detail) text.append(element("span", row.staleness ? "code fault" : "code", detail));
@@ -175,7 +176,7 @@ function layOut(step) {
 function drawCause() {
   const parts = cause.properties.flatMap((property) => [
     element("h1", property.violated ? "failure" : "", (property.violated ? "Violated: " : "") + property.name),
-    ...paragraphs("faint", property.statement ? [property.statement] : []),
+    ...paragraphs("faint", property.statement && [property.statement]),
     ...paragraphs("", property.summary && [property.summary]),
     ...paragraphs("code", property.clues),
   ]);
@@ -202,7 +203,7 @@ function show(index) {
       histories.get(name).push([steps, version]);
     }
   });
-  layOut(cause.passages.find((row) => !row.folded)?.first ?? -1);
+  layOut(cause.passages.find((row) => !row.folded && cause.steps[row.first].writes)?.first ?? -1);
 }
 
 const stirs = (row) => row.tone === "edit" || row.tone === "fault" || row.staleness !== undefined;
