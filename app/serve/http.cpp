@@ -49,6 +49,21 @@ std::optional<Rejection> screen(const httplib::Request& request) {
   return std::nullopt;
 }
 
+/// The library's own reading loses a part of a value with a bare '=' in it, as in labelSelector=app=web.
+httplib::Params queryOf(const httplib::Request& request) {
+  httplib::Params query;
+  const std::size_t mark = request.target.find('?');
+  if (mark == std::string::npos) return query;
+  std::string escaped;
+  bool inValue = false;
+  for (const char character : request.target.substr(mark + 1)) {
+    escaped += inValue && character == '=' ? "%3D" : std::string(1, character);
+    inValue = character == '=' || (inValue && character != '&');
+  }
+  httplib::detail::parse_query_text(escaped, query);
+  return query;
+}
+
 void send(HttpReply reply, httplib::Response& response) {
   response.status = reply.code;
   if (!reply.stream) {
@@ -149,13 +164,8 @@ class HttpServer::Listener : private httplib::Server {
   }
 
   void answer(const httplib::Request& request, std::string body, httplib::Response& response) const {
-    send(handler_({request.method,
-                   request.path,
-                   {request.params.begin(), request.params.end()},
-                   request.get_header_value("Accept"),
-                   request.get_header_value("Content-Type"),
-                   request.get_header_value("User-Agent"),
-                   std::move(body)}),
+    send(handler_({request.method, request.path, queryOf(request), request.get_header_value("Accept"),
+                   request.get_header_value("Content-Type"), request.get_header_value("User-Agent"), std::move(body)}),
          response);
   }
 

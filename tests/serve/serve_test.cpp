@@ -113,7 +113,7 @@ TEST_CASE("the pages of a list show one moment") {
   CHECK(each(third["items"], "metadata.name") == "e");
   CHECK(second.at("metadata.remainingItemCount") == 1);
   CHECK(third.at("metadata.continue").isNull());
-  CHECK(each(server.get(maps)["items"], "metadata.name") == "a,b,cc,d,e");
+  CHECK(each(server.get(maps + "?fieldSelector=metadata.name!=b"s)["items"], "metadata.name") == "a,cc,d,e");
 }
 
 TEST_CASE("a watch replays changes as its selector sees them") {
