@@ -38,3 +38,16 @@ variants:
   on-delete:
     set: {"objects[0].spec.updateStrategy": {type: OnDelete}}
     expect: {violates: [all-pods-follow]}
+  restarts:
+    description: Templates that differ only in a copied resourceVersion have the same hash, and are still told apart.
+    set:
+      edits:
+        inOrder:
+          - &restart
+            patch: StatefulSet/db
+            merge: {spec: {template: {metadata: {annotations: {at: "${object('StatefulSet', 'db').metadata.resourceVersion}"}}}}}
+          - {<<: *restart, name: restart again}
+      "properties[2]":
+        name: all-pods-restart
+        forEach: Pod
+        eventuallyAlways: self.metadata.?annotations == object('StatefulSet', 'db').spec.template.metadata.?annotations
