@@ -69,14 +69,18 @@ std::vector<std::vector<const report::Judgement*>> unexpectedCauses(const Job& j
   return causes;
 }
 
-/// Compares what is violated with what should be. A search that was cut short can fail, but cannot pass.
+/// Compares what is violated with what should be. A search that a limit cut short can fail, but cannot pass. Where
+/// something grows without end no search is complete, so there it is enough to find the expected violations and no
+/// others.
 void judge(Job& job, bool verbose) {
   TestCase& test = job.test;
   std::vector<std::string> surprises;
   bool complete = job.outcome.total.verdict != Verdict::Unchecked;
+  bool foundUpToGrowth = !job.expected.empty() && job.outcome.total.assumptions.contains("growth");
   for (const report::Judgement& judgement : job.outcome.properties) {
     const bool expected = job.expected.contains(judgement.name);
     complete = complete && judgement.verdict != Verdict::Unchecked;
+    foundUpToGrowth = foundUpToGrowth && (!expected || judgement.verdict == Verdict::Violated);
     if (judgement.verdict != (expected ? Verdict::Holds : Verdict::Violated)) continue;
     if (surprises.empty()) test.where = judgement.where;
     surprises.push_back(judgement.name +
@@ -92,13 +96,14 @@ void judge(Job& job, bool verbose) {
     test.result = Result::Failed;
     test.message = report::printable(report::joined(surprises, "; "));
     for (const auto& cause : unexpectedCauses(job)) test.detail += report::causeText(cause, {.verbose = verbose});
-  } else if (!complete) {
+  } else if (!complete && !foundUpToGrowth) {
     test.result = Result::Skipped;
     test.message = "inconclusive: " + job.outcome.total.inconclusive;
     test.detail = report::inconclusiveText(job.outcome);
   } else {
     const std::string names = report::printable(report::listed({job.expected.begin(), job.expected.end()}));
     test.message = names.empty() ? "holds" : "violates " + names + ", as expected";
+    if (!complete) test.message += "; growth leaves the other properties unchecked";
   }
 }
 

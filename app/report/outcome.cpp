@@ -52,6 +52,12 @@ void Outcome::add(const Scenario& scenario, const std::string& label, const Secr
   total.peakBytes = std::max(total.peakBytes, result.peakBytes);
   total.callsReached.insert(total.callsReached.end(), result.callsReached.begin(), result.callsReached.end());
   if (cases++ == 0) total.assumptions = secrets.hideIn(result.assumptions);
+  // It is said of the whole only if nothing else ended the search of any case.
+  if (!result.inconclusive.empty() && !result.assumptions.contains("growth")) {
+    total.assumptions.erase("growth");
+  } else if (!result.inconclusive.empty() && total.inconclusive.empty()) {
+    total.assumptions.set("growth", result.assumptions["growth"]);
+  }
   if (total.inconclusive.empty() && !result.inconclusive.empty()) {
     total.inconclusive = shownText((label.empty() ? "" : "In the case " + label + ": ") + result.inconclusive, secrets);
     total.finishedStage = result.finishedStage;

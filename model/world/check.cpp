@@ -23,6 +23,8 @@ enum OwnGoal : std::uint8_t { Broken, Overgrown, OwnGoalCount };
 constexpr std::uint32_t searchGrowthBound = 24;
 /// Once growth is known to have no end, the search need not follow it far.
 constexpr std::uint32_t endlessGrowthBound = 3;
+/// Here the search stops to see whether growth has an end: what piles up has too many subsets to follow it blindly.
+constexpr std::uint32_t probingGrowthBound = 6;
 constexpr std::uint64_t scoutingRuns = 12;
 constexpr std::uint64_t mostDepartureStates = 200'000;
 
@@ -45,7 +47,7 @@ class Check {
   CheckResult run() {
     scout();
     restsKnown_ = learnFaultlessRests(world_, searching_);
-    CheckResult result = world_.refining([&] { return judge(search()); });
+    CheckResult result = world_.refining([&] { return searchAndJudge(); });
     if (result.verdict == Verdict::Unchecked && limited_) searchDeeper(result);
     if (result.verdict == Verdict::Holds) world_.requireAllUsed();
     return result;
@@ -105,14 +107,60 @@ class Check {
     }
   }
 
-  checker::Report search() {
+  /// Whether repeating the walk's last laps of growth passes the search's bound, so that no search can be complete.
+  bool outgrowsEverySearch(const checker::Finding& finding) {
+    constexpr std::size_t mostLaps = 3;
+    Stepper stepper(world_);
+    const Walk found = walkOf(stepper, finding);
+    const auto& steps = found.steps();
+    world_.context().growthBound = searchGrowthBound;
+    bool passes = false;
+    for (std::size_t start = steps.size() - 1, laps = 0; start > 0 && laps < mostLaps && !passes; --start) {
+      if ((steps[start - 1].outcome.marks & mark::grows) == 0) continue;
+      ++laps;
+      passes = repeatsUntilOvergrown(finding.prefix, start);
+    }
+    world_.context().growthBound = Context::walkGrowthBound;
+    return passes;
+  }
+
+  /// Takes the moves, then those from `lapStart` on again and again, for as long as they can be taken.
+  bool repeatsUntilOvergrown(const std::vector<checker::Move>& moves, std::size_t lapStart) {
+    Stepper stepper(world_);
+    Walk walk(stepper);
+    const std::size_t lap = moves.size() - lapStart;
+    for (std::size_t step = 0; step < moves.size() + (lap * Context::walkGrowthBound) && !walk.atDeadEnd(); ++step) {
+      const checker::Move move = moves[step < lapStart ? step : lapStart + ((step - lapStart) % lap)];
+      const auto options = walk.offer().options;
+      const auto same = std::find_if(options.begin(), options.end(), [&](const Walk::Option& option) {
+        return option.move.rule == move.rule && option.move.outcome == move.outcome;
+      });
+      if (same == options.end() || mustStop()) return false;
+      walk.take(*same);
+    }
+    return (walk.steps().back().outcome.marks & mark::overgrown) != 0;
+  }
+
+  CheckResult searchAndJudge() {
+    if (endless_) return judge(search(endlessGrowthBound, growing_ && !options_.all));
+    const checker::Report probe = search(probingGrowthBound, true);
+    const auto& overgrown = probe.findings[Overgrown];
+    if (!overgrown || probe.findings[Broken]) return judge(probe);
+    if (outgrowsEverySearch(*overgrown)) {
+      CheckResult result = judge(search(endlessGrowthBound, false));
+      if (result.verdict == Verdict::Violated) return result;
+    }
+    return judge(search(searchGrowthBound, false));
+  }
+
+  checker::Report search(std::uint32_t growthBound, bool stopAtGrowth) {
     std::vector<checker::Goal> goals{{checker::StepGoal{mark::broken}},
-                                     {checker::StepGoal{mark::overgrown}, growing_ && !options_.all}};
+                                     {checker::StepGoal{mark::overgrown}, stopAtGrowth}};
     for (const Claim* claim : claims_) {
       for (const checker::Goal& goal : claim->goals)
         goals.push_back({goal.what, goal.stops && !options_.all, goal.wantsPath});
     }
-    world_.context().growthBound = endless_ ? endlessGrowthBound : searchGrowthBound;
+    world_.context().growthBound = growthBound;
     checker::Options searching = searching_;
     std::atomic<bool> stop = false;
     searching.interrupt = &stop;
@@ -197,6 +245,7 @@ class Check {
     if (overgrown && report.ending != Ending::Found) {
       result.inconclusive += (result.inconclusive.empty() ? "" : " ") + examineGrowth(walkOf(stepper, *overgrown));
     }
+    if (overgrown && report.ending == Ending::Exhausted) result.assumptions.set("growth", "cut off");
     if (!result.inconclusive.empty()) result.parts = partsOf(world_, report.valuesOfSlot);
 
     std::size_t next = OwnGoalCount;
