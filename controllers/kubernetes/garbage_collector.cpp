@@ -68,7 +68,13 @@ class Collector {
       cluster_.patchMetadata("orphan it from " + cluster_.keyOf(owner).text(), *dependent.object, "ownerReferences",
                              ownersWithout(*dependent.object, owner.uid()));
     }
-    if (dependents.empty()) cluster_.removeFinalizer("its dependents are orphaned", owner, orphanFinalizer);
+    constexpr const char* lastStep = "its dependents are orphaned";
+    if (dependents.empty()) {
+      cluster_.removeFinalizer(lastStep, owner, orphanFinalizer);
+    } else if (!cluster_.live()) {
+      // The real collector strips each dependent once. Whoever adopts them again cannot hold it up for ever.
+      cluster_.offer(lastStep, {.verb = api::Verb::Get, .key = cluster_.keyOf(owner)});
+    }
   }
 
   void finishForeground(const Object& owner) {

@@ -15,7 +15,7 @@ struct Work {
   /// What it is for, in a few words ("start the pod"). With the request's key it identifies the work, both for fairness
   /// and in traces, so it holds no uid, version or time.
   std::string what;
-  /// Its key is complete (api::resolve).
+  /// Its key is complete (api::resolve). A get stands for a write that is owed once the actor's other work is done.
   api::Request request;
   /// If not empty, the real controller notices this work only when one of these objects changes. A live run waits for
   /// that; a search takes it that it happens in the end.

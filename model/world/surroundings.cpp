@@ -45,7 +45,10 @@ bool Surroundings::act(Draft& draft, std::size_t actor) {
   }
   const Offer& offer = offers[draft.choose(offers.size())];
   if (writes_.unreachable(draft, offer.request)) return false;
-  draft.outcome.serves = {context_.duty(actor, offer.what, stores_[offer.request].key, offer.twins)};
+  const auto dutyOf = [&](const Offer& one) {
+    return context_.duty(actor, one.what, stores_[one.request].key, one.twins);
+  };
+  draft.outcome.serves = {dutyOf(offer)};
   // An outside system may be slower than any timer; Kubernetes' own controllers are not.
   draft.outcome.marks |= acting.where.file.empty() ? mark::busy : mark::working;
   if (draft.story != nullptr) {
@@ -53,8 +56,12 @@ bool Surroundings::act(Draft& draft, std::size_t actor) {
     if (offer.twins > 0) draft.story->step.name.choice = offer.twins;
     writes_.tell(draft, offer.request);
   }
-  return !writes_.perform(draft, offer.request, {.name = acting.name, .mayCount = !acting.where.file.empty()})
-              .changes.empty();
+  const Writer writer{.name = acting.name, .mayCount = !acting.where.file.empty()};
+  if (writes_.perform(draft, offer.request, writer).changes.empty()) return false;
+  for (const Offer& later : offers) {
+    if (!stores_[later.request].request.writes()) draft.waiting.push_back(dutyOf(later));
+  }
+  return true;
 }
 
 bool Surroundings::edit(Draft& draft) {

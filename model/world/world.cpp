@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "model/world/initial.hpp"
 #include "model/world/renumber.hpp"
 
@@ -110,7 +112,9 @@ checker::Effects World::fire(checker::Rule rule, checker::Reader& state, std::ve
       broken.deadEnd = true;
       if (story) story->error = error;
     }
-    effects.waiting = std::move(draft.waiting);
+    for (const checker::Duty duty : draft.waiting) {
+      if (std::count(effects.waiting.begin(), effects.waiting.end(), duty) == 0) effects.waiting.push_back(duty);
+    }
     if (!taken || !story) continue;
     story->step.faults = effects.outcomes.back().faults;
     stories->push_back(std::move(*story));
