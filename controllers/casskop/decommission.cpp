@@ -22,14 +22,15 @@ Error decommission(Client& client, Object& cluster, const Object& set, bool save
   const bool underWay = cluster.at("status.phase") == "Ongoing" || cluster.at("status.phase") == "Finalizing";
   const std::int64_t ordinal = underWay ? cluster.at("status.ordinal").asInt() : set.at("spec.replicas").asInt() - 1;
   const ObjectName pod{cluster.ns(), cluster.name() + "-" + std::to_string(ordinal)};
+  if (!underWay && ordinal < cluster.at("spec.nodesPerRack").asInt()) return {};
+  Error podErr = client.phase([](Client& inner, const ObjectName& name) { return inner.get("Pod", name).error; }, pod);
   if (!underWay) {
-    if (ordinal < cluster.at("spec.nodesPerRack").asInt()) return {};
+    if (podErr) return podErr;
     const Object node("CassandraNode", "", pod.name);
     if (Error err = client.patch(node, Json::parse(R"({"spec": {"decommission": true}})"))) return err;
     cluster.set("status", Json::object({{"phase", "Ongoing"}, {"ordinal", ordinal}}));
     return {};
   }
-  Error podErr = client.phase([](Client& inner, const ObjectName& name) { return inner.get("Pod", name).error; }, pod);
   if (cluster.at("status.phase") == "Finalizing") {
     if (!podErr.isNotFound()) return lowerReplicas(client, set, cluster);
     if (Error err = ignoreNotFound(client.remove(claimOf({pod.ns, "data-" + pod.name})))) return err;

@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::string_view managedFinalizer = "finalizer.managedresource.crossplane.io";
-constexpr std::string_view inUseFinalizer = "in-use.crossplane.io";
+constexpr std::string_view inUseFinalizer = "crossplane.io/in-use";
 
 Answer<Object> credentialsOf(Client& client, const Object& config) {
   return client.get("Secret", {config.ns(), config.at("spec.secretName").asString()});
@@ -45,10 +45,6 @@ Result reconcileConfig(Client& client, const ObjectName& key, const Json& with) 
   return hold(client, config, inUseFinalizer, Client::Here::current());
 }
 
-Error annotate(Client& client, const Object& managed, const Json& annotations) {
-  return client.patch(managed, Json().setAt("metadata.annotations", annotations));
-}
-
 Result reconcileInstance(Client& client, const ObjectName& key, const Json& with) {
   auto [managed, err] = client.get("Instance", key);
   if (err) return ignoreNotFound(err);
@@ -66,7 +62,9 @@ Result reconcileInstance(Client& client, const ObjectName& key, const Json& with
   if (Error failure = client.create(external)) return failure;
   Json outcome = Json::object({{"external-name", external.name()}});
   if (careful) outcome.set("create-succeeded", client.now()).set("create-pending", nullptr);
-  return annotate(client, managed, outcome);
+  if (Error failure = client.patch(std::as_const(managed), Json().setAt("metadata.annotations", outcome)))
+    return failure;
+  return requeue();
 }
 
 std::vector<ObjectName> configOf(const Object& bucket, EventContext& /*context*/) {

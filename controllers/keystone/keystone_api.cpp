@@ -10,9 +10,11 @@ Result reconcile(Client& client, const ObjectName& key, const Json& with) {
   auto [keystone, err] = client.get("KeystoneAPI", key);
   if (err) return ignoreNotFound(err);
   if (Error failure = createIfMissing(client, childOf(keystone, "ConfigMap", key.name))) return failure;
+  const Json before = keystone["status"];
   // Each pass starts its conditions afresh, so marking one true stamps it.
   if (!with["keepTransitionTime"].asBool()) keystone.eraseAt("status.conditions");
   setCondition(keystone, "Ready", true, "Ready", client.now());
+  if (keystone["status"] == before) return {};
   return client.patchStatus(keystone, Json::object({{"status", keystone["status"]}}));
 }
 
