@@ -44,7 +44,9 @@ std::error_code replace(const fs::path& file, std::string_view content) {
 void writeFile(const fs::path& file, std::string_view content) {
   std::error_code error;
   // A device or a pipe, such as /dev/stdout, must stay what it is.
-  error = fs::is_other(fs::status(file, error)) ? put(file, "a", content) : replace(file, content);
+  const bool stream =
+      fs::is_other(fs::status(file, error)) || file.parent_path() == "/dev" || file.parent_path() == "/dev/fd";
+  error = stream ? put(file, "a", content) : replace(file, content);
   if (error) throw InputError({file.string()}, "cannot write it: " + error.message());
 }
 

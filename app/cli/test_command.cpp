@@ -88,8 +88,9 @@ void judge(Job& job, bool verbose) {
   }
   for (const std::string& name : job.expected) {
     const auto& judged = job.outcome.properties;
-    if (std::none_of(judged.begin(), judged.end(), [&](const auto& judgement) { return judgement.name == name; })) {
-      surprises.push_back(name + " is turned off, but should be violated");
+    if (complete &&
+        std::none_of(judged.begin(), judged.end(), [&](const auto& judgement) { return judgement.name == name; })) {
+      surprises.push_back(name + " is not violated, but should be");
     }
   }
   if (!surprises.empty()) {

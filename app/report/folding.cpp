@@ -21,8 +21,8 @@ enum class Weight : std::uint8_t { Noise, Routine, Related, Telling, Essential }
 
 bool failedWrite(const Step& step) { return step.type == Type::Write && step.response && !step.response->ok(); }
 
-/// Built-in actors have no place in the scenario.
-bool builtIn(const Step& step) { return step.type == Type::Work && step.where.file.empty(); }
+/// The StatefulSet controller's own records tell a reader nothing.
+bool isBookkeeping(const Step::Change& change) { return change.key.kind == "ControllerRevision"; }
 
 bool disturbs(const Step& step) { return step.type == Type::Edit || step.faults > 0 || !step.name.fault.empty(); }
 
@@ -58,7 +58,7 @@ class Folder {
       closeFold(index);
       hiddenFrom = index + 1;
       Passage passage{.first = index, .last = index, .line = lines_[index]};
-      if (builtIn(steps_[index]) && index + 1 < steps_.size() && passage.line.changes.size() > 1)
+      if (isBuiltInWork(steps_[index]) && index + 1 < steps_.size() && passage.line.changes.size() > 1)
         passage.line.changes.resize(1);
       if (idle && ends_.contains(index)) absorbEnding(passage, ends_.at(index));
       if (onlyEnds(index) && steps_[index].type != Type::Dequeue && passage.line.result.empty())
@@ -108,7 +108,7 @@ class Folder {
     const Step& step = steps_[index];
     const bool acts = !step.changes.empty() || failedWrite(step);
     if (disturbs(step) || !step.stale.empty() || step.name.choice) return Weight::Essential;
-    if (index >= loopStart_ && acts) return builtIn(step) ? Weight::Related : Weight::Essential;
+    if (index >= loopStart_ && acts) return isBuiltInWork(step) ? Weight::Related : Weight::Essential;
     if (index < bringUpEnd_ && settles_) return Weight::Noise;
     if (step.type == Type::Process || step.type == Type::Store) {
       return index > bringUpEnd_ && bringUpEnd_ > 0 ? Weight::Related : Weight::Noise;
@@ -116,7 +116,7 @@ class Folder {
     if (!acts) return Weight::Noise;
     const bool atStake = atStake_.contains(step.name.object);
     if (index < bringUpEnd_) return atStake ? Weight::Related : Weight::Routine;
-    if (builtIn(step)) {
+    if (isBuiltInWork(step)) {
       const bool createsOrRemoves = !step.changes.empty() && (!step.changes[0].before || !step.changes[0].after);
       return atStake && createsOrRemoves ? Weight::Related : Weight::Routine;
     }
@@ -171,6 +171,7 @@ class Folder {
     std::set<std::string> mentioned;
     for (std::size_t index = first; index < end; ++index) {
       for (const Step::Change& change : steps_[index].changes) {
+        if (isBookkeeping(change)) continue;
         if (acting.empty() || acting.back() != index) acting.push_back(index);
         addOnce(actors, lines_[index].actor);
         const char* deed = change.after ? "updates" : "removes";
@@ -198,7 +199,7 @@ class Folder {
     std::map<std::string, std::set<Key>> made;
     for (std::size_t index = 0; index < end; ++index) {
       for (const Step::Change& change : steps_[index].changes) {
-        if (change.before) continue;
+        if (change.before || isBookkeeping(change)) continue;
         addOnce(kinds, change.key.kind);
         made[change.key.kind].insert(change.key);
       }

@@ -42,6 +42,21 @@ std::string controllerOf(const Step& step) {
   return end != std::string::npos && actor[end] == '/' ? actor.substr(0, end) : actor;
 }
 
+/// Of the names in StepName::lagging.
+bool isServer(const std::string& lagging) { return lagging.starts_with("the API server"); }
+
+/// Without the words of the message that only repeat the reason and the object.
+std::string refusal(const Json& status) {
+  const std::string& reason = status["reason"].asString();
+  std::string_view message = status["message"].asString();
+  if (reason == "NotFound" || reason == "AlreadyExists") return reason;
+  if (message.find("has been modified") != std::string_view::npos) message = "it has changed since it was read";
+  constexpr std::string_view preamble = " is invalid: ";
+  if (const std::size_t at = message.find(preamble); at != std::string_view::npos)
+    message.remove_prefix(at + preamble.size());
+  return fmt::format("{}: {}", reason, message);
+}
+
 bool covers(const api::Request& read, const Key& key) {
   return read.key.store == key.store && read.key.kind == key.kind && (read.key.ns.empty() || read.key.ns == key.ns) &&
          (read.verb == api::Verb::List || read.key.name == key.name);
@@ -68,6 +83,7 @@ class Teller {
   struct Pass {
     std::size_t start = 0;
     std::size_t last = 0;
+    std::size_t lastWrite = 0;
     /// Why the key is queued again.
     std::vector<std::string> reasons;
     std::vector<std::size_t> reads;
@@ -85,9 +101,9 @@ class Teller {
     line.where = {printable(step.where.file), step.where.line};
     line.tone = toneOf(step);
     for (const Step::Change& change : step.changes) describe(step, change, line.changes);
-    for (const Step::StaleRead& read : step.stale) describe(read, line.staleness);
-    if (!step.name.lagging.empty()) {
-      line.staleness.push_back(shown(fmt::format("the cache of {} does not show this yet", listed(step.name.lagging))));
+    for (const Step::StaleRead& read : step.stale) describe(step, read, line.staleness);
+    for (const std::string& lagging : step.name.lagging) {
+      line.staleness.push_back(shown((isServer(lagging) ? "" : "the cache of ") + lagging + " does not show this yet"));
     }
     for (const std::string& entry : step.log) line.log.push_back(shown(entry));
     line.ending = shown(inWords(step.ending));
@@ -129,7 +145,7 @@ class Teller {
                          request.subresource.empty() ? "" : request.subresource + " ",
                          name.object.empty() ? nameOf(request.key) : name.object);
     }
-    if (step.type == Type::Work && !name.object.empty()) return fmt::format("{}: {}", name.action, name.object);
+    if (step.type == Type::Work && !name.object.empty()) return fmt::format("{}: {}", name.object, name.action);
     if (name.fault == "late write" && step.request) {
       return fmt::format("crash, with its {} of {} on the way", api::nameOf(step.request->verb), name.object);
     }
@@ -149,11 +165,7 @@ class Teller {
     if (fault == "late write") return "FAULT: the write will land later";
     if (fault.starts_with("stale")) return "FAULT: its new cache comes from an API server that lags";
     if (!fault.empty()) return "FAULT: " + fault;
-    if (step.response && !step.response->ok()) {
-      const Json& status = step.response->body;
-      if (status["reason"] == "NotFound") return "NotFound";
-      return fmt::format("{}: {}", status["reason"].asString(), status["message"].asString());
-    }
+    if (step.response && !step.response->ok()) return refusal(step.response->body);
     return step.type == Type::Write && step.changes.empty() ? "changes nothing" : "";
   }
 
@@ -161,10 +173,10 @@ class Teller {
     changedAt_[change.key] = now_;
     const std::string name = nameOf(change.key);
     const bool named = name == step.name.object || (step.request && step.request->key == change.key);
-    const auto did = [&](api::Verb verb) { return named && step.request && step.request->verb == verb; };
+    const std::string subject = named ? "" : shown(name) + " ";
     if (!change.before) {
       const Json& spec = change.after["spec"].isNull() ? change.after["data"] : change.after["spec"];
-      if (!did(api::Verb::Create)) lines.push_back(shown(named ? "creates it" : name + " is created"));
+      if (!named || !step.name.action.starts_with("create")) lines.push_back("(" + subject + "created)");
       // The content is worth a line only where the story turns on it.
       const bool decisive = name == trace_.cause.object || (!trace_.loopStart && now_ + 1 == trace_.steps.size());
       if ((step.type == Type::Edit || decisive) && !spec.empty()) {
@@ -173,22 +185,24 @@ class Teller {
         lines.push_back("spec.replicas: " + spec["replicas"].dump());
       }
     } else if (!change.after) {
-      if (!did(api::Verb::Delete)) lines.push_back(shown(named ? "it is gone" : name + " is gone"));
+      if (!named || !step.name.action.starts_with("delete")) lines.push_back("(" + subject + "removed)");
     } else {
       const std::vector<FieldChange> fields = fieldChanges(change.before, change.after);
-      for (const FieldChange& field : fields) lines.push_back((named ? "" : shown(name) + " ") + describe(field));
-      if (fields.empty()) lines.push_back((named ? "" : shown(name) + " ") + "gets a new resourceVersion, and no more");
+      for (const FieldChange& field : fields) lines.push_back(subject + describe(field));
+      const bool owners = change.before.metadata()["managedFields"] != change.after.metadata()["managedFields"];
+      if (fields.empty())
+        lines.push_back(subject + (owners ? "(only who owns which field changes)" : "(only its version changes)"));
     }
   }
 
   [[nodiscard]] std::string describe(const FieldChange& field) const {
-    if (field.path == "metadata.deletionTimestamp" && field.before.isNull()) return "now Terminating";
+    if (field.path == "metadata.deletionTimestamp" && field.before.isNull()) return "(now Terminating)";
     const std::string before = shownValue(field.before, secrets_);
     const std::string after = shownValue(field.after, secrets_);
     return shown(field.path) + (before == after ? " changes" : fmt::format(": {} → {}", before, after));
   }
 
-  void describe(const Step::StaleRead& read, std::vector<std::string>& lines) const {
+  void describe(const Step& step, const Step::StaleRead& read, std::vector<std::string>& lines) const {
     const std::string name = shown(nameOf(read.key));
     if (!read.seen || !read.actual) {
       lines.push_back(fmt::format(
@@ -197,12 +211,35 @@ class Teller {
     }
     const std::vector<FieldChange> fields = fieldChanges(read.seen, read.actual);
     if (fields.empty()) lines.push_back(fmt::format("stale: sees an older resourceVersion of {}", name));
+    const bool remade = read.seen.uid() != read.actual.uid();
+    if (remade) lines.push_back(fmt::format("stale: sees an earlier {}, since deleted and made again", name));
+    const std::string subject = remade || nameOf(read.key) == step.name.object ? "" : name + " ";
     for (const FieldChange& field : fields) {
-      if (field.path == "metadata.uid") {
-        lines.push_back(fmt::format("stale: sees an earlier {}, which has been deleted and made again", name));
-      } else {
-        lines.push_back(fmt::format("stale: sees {} {} = {}, but it is {}", name, shown(field.path),
-                                    shownValue(field.before, secrets_), shownValue(field.after, secrets_)));
+      if (field.path == "metadata.uid") continue;
+      lines.push_back(fmt::format("stale: sees {}{} = {}, but it is {}", subject, shown(field.path),
+                                  shownValue(field.before, secrets_), shownValue(field.after, secrets_)));
+    }
+  }
+
+  /// The last time that the reconcile read the object, if it did.
+  [[nodiscard]] std::optional<std::size_t> lastRead(const Pass& pass, const Key& key) const {
+    const auto read = std::find_if(pass.reads.rbegin(), pass.reads.rend(), [&](std::size_t index) {
+      const auto& request = trace_.steps[index].request;
+      return request && covers(*request, key);
+    });
+    return read == pass.reads.rend() ? std::nullopt : std::optional(*read);
+  }
+
+  /// The heart of a race: a write that rests on a read which was true then, and is no longer.
+  void addOvertaken(Pass& pass, Line& line) const {
+    for (std::size_t index = std::max(pass.start, std::exchange(pass.lastWrite, now_)) + 1; index < now_; ++index) {
+      const Step& other = trace_.steps[index];
+      for (const Step::Change& change : other.changes) {
+        const auto read = lastRead(pass, change.key);
+        const bool routine = isBuiltInWork(other) && change.before && change.after;
+        if (!read || *read > index || routine) continue;
+        line.staleness.push_back(shown(fmt::format("race: it read {} at step {}, before {} changed that at step {}",
+                                                   nameOf(change.key), *read + 1, other.name.actor, index + 1)));
       }
     }
   }
@@ -215,7 +252,8 @@ class Teller {
     if (!pass.began) return;
     line.reconcile = pass.start;
     pass.last = now_;
-    if (step.type == Type::Read && step.request) pass.reads.push_back(now_);
+    if (step.type == Type::Read) pass.reads.push_back(now_);
+    if (step.type == Type::Write) addOvertaken(pass, line);
     if (endsInFailure(step)) {
       pass.reasons.push_back(fmt::format("it failed at step {}", now_ + 1));
     } else if (step.ending.starts_with("requeue")) {
@@ -258,7 +296,7 @@ class Teller {
       faults += step.faults;
       const std::string& fault = step.name.fault;
       if (!fault.empty()) addOnce(kinds, fault == "refused" ? "failed call" : fault);
-      if (!step.name.lagging.empty()) addOnce(kinds, "cache lag");
+      if (!std::all_of(step.name.lagging.begin(), step.name.lagging.end(), isServer)) addOnce(kinds, "cache lag");
     }
     return fmt::format("{} and {}{}", counted(edits, "edit"), counted(faults, "fault"),
                        faults == 0 || kinds.empty() ? "" : " (" + printable(joined(kinds, ", ")) + ")");
@@ -293,13 +331,9 @@ class Teller {
       const auto heard = heardAt_.find({item.first, key});
       if (controllerOf(trace_.steps[changedAt]) == item.first) continue;
       if (heard != heardAt_.end() && heard->second >= changedAt) continue;
-      for (const std::size_t read : pass.reads) {
-        const auto& request = trace_.steps[read].request;
-        if (read > changedAt || !request || !covers(*request, key)) continue;
-        notes.push_back(fmt::format("{} changed at step {}, after {} last read it, and no watch reports that.",
-                                    nameOf(key), changedAt + 1, item.first));
-        break;
-      }
+      if (const auto read = lastRead(pass, key); !read || *read > changedAt) continue;
+      notes.push_back(fmt::format("{} changed at step {}, after {} last read it, and no watch reports that.",
+                                  nameOf(key), changedAt + 1, item.first));
     }
   }
 
@@ -336,6 +370,9 @@ std::string shownText(std::string_view text, const Secrets& secrets) {
 std::string nameOf(const Key& key) {
   return (key.store.empty() || key.store == api::mainStore ? "" : key.store + ":") + key.text();
 }
+
+// Built-in actors have no place in the scenario.
+bool isBuiltInWork(const Step& step) { return step.type == Type::Work && step.where.file.empty(); }
 
 bool endsInFailure(const Step& step) { return step.ending.starts_with("error") || step.ending.starts_with("panic"); }
 

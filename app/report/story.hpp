@@ -24,7 +24,7 @@ struct Line {
   Location where;
   /// "spec.replicas: 3 → 2", and what else the step changed.
   std::vector<std::string> changes;
-  /// Stale reads beside the truth, and caches that fall behind.
+  /// Stale reads beside the truth, reads that others overtook, and caches that fall behind.
   std::vector<std::string> staleness;
   /// The keys that the step queued, and the events that were dropped.
   std::vector<std::string> events;
@@ -55,6 +55,7 @@ std::string shownText(std::string_view text, const Secrets& secrets);
 /// As StepName::object has it.
 std::string nameOf(const Key& key);
 
+bool isBuiltInWork(const Step& step);
 bool endsInFailure(const Step& step);
 
 }  // namespace settle::report

@@ -69,7 +69,7 @@ class Table {
     std::vector<std::string> changes = line.changes;
     std::string ending = line.ending;
     std::string head = line.action.empty() ? std::exchange(ending, "") : line.action;
-    if (!line.result.empty()) head += ": " + line.result;
+    if (!line.result.empty()) head += (line.tone == Line::Tone::Fault ? "  " : ": ") + line.result;
     if (changes.size() == 1 && indent + widthOf(head) + 2 + widthOf(changes[0]) <= headWidth) {
       head += "  " + std::exchange(changes, {}).front();
     }
@@ -108,7 +108,7 @@ class Table {
   }
 
   [[nodiscard]] std::vector<std::string> prose(const std::string& text, std::size_t width) const {
-    std::vector<std::string> lines = wrapped(style_.verbose ? text : clipped(text, 3 * width), width);
+    std::vector<std::string> lines = wrapped(style_.verbose ? text : clipped(text, width * 5 / 2), width);
     for (std::string& line : lines) line = style_.verbose ? line : clipped(line, width);
     return lines;
   }

@@ -75,8 +75,16 @@ properties: [{name: fresh, always: "true"}]
       {"actor": "user", "action": "patch Website/home {\"spec\":{\"greeting\":\"b\"}}", "object": "Website/home", "lagging": ["quirky"]},
       {"actor": "quirky", "action": "reconcile", "object": "home"}, {"actor": "quirky", "action": "get", "object": "Website/home"}]})");
     checkInOrder(reportOf(desk, {"replay", desk.path("stale.json")}),
-                 {"the cache of quirky does not show this yet",
-                  R"(stale: sees Website/home spec.greeting = "a", but it is "b")"});
+                 {"the cache of quirky does not show this yet", R"(stale: sees spec.greeting = "a", but it is "b")"});
+  }
+  SECTION("a read that another's write overtook") {
+    const std::string file =
+        desk.quirky("none", R"(edits: {inOrder: [{patch: Website/home, merge: {spec: {greeting: bye}}}]}
+properties:
+  - {name: current, forEach: ConfigMap, verbs: [create], transition: "self.data.value == object('Website', 'home').spec.greeting"}
+)");
+    checkInOrder(reportOf(desk, {"check", file}),
+                 {"create ConfigMap/home", "race: it read Website/home at step 3, before user changed that"});
   }
   SECTION("an event that a predicate dropped") {
     const std::string file = desk.quirky(
