@@ -114,6 +114,9 @@ class ProcessTable {
     }
     auto process = std::ranges::find(scenario_.processes, name, &Process::name);
     if (process == scenario_.processes.end()) process = scenario_.processes.insert(process, {.name = name});
+    for (const Actor& actor : program.actors) {
+      if (std::ranges::count(scenario_.actors, actor.name, &Actor::name) == 0) scenario_.actors.push_back(actor);
+    }
     merge(process->program, std::move(program));
     if (const Node& store = agreed(entry, name, "store")) {
       process->home = findStore(scenario_.stores, store.text(), store.where()).name;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "controllers/cassandra/ring.hpp"
 #include "model/runtime/builder.hpp"
 #include "model/runtime/helpers.hpp"
 #include "model/runtime/registry.hpp"
@@ -126,11 +127,15 @@ void registerIn(Registry& registry) {
        [](const Json& with) {
          const Options options{with["recoverDecommissioned"].asBool(), with["recovery"].asString(),
                                with["requeueWhileScaling"].asBool()};
-         return Builder("cassandra")
-             .forKind("CassandraDataCenter")
-             .owns("StatefulSet")
-             .owns("Service")
-             .complete([options](Client& client, const ObjectName& key) { return reconcile(client, key, options); });
+         Operator cassandra = Builder("cassandra")
+                                  .forKind("CassandraDataCenter")
+                                  .owns("StatefulSet")
+                                  .owns("Service")
+                                  .complete([options](Client& client, const ObjectName& key) {
+                                    return reconcile(client, key, options);
+                                  });
+         cassandra.actors = ring();
+         return cassandra;
        }});
 }
 

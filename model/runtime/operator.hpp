@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "model/runtime/actor.hpp"
 #include "model/runtime/call.hpp"
 
 /// What the runtime needs to know of an operator, in whatever language it is written.
@@ -79,6 +80,8 @@ struct Operator {
   Admission admission;
   /// Kinds whose server-written times (creation, deletion, conditions) it compares or measures from.
   std::vector<std::string> readsTimesOf;
+  /// The behaviour of the application that it operates. They are no part of its process. Give each a `where`.
+  std::vector<Actor> actors;
 };
 
 }  // namespace settle

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "model/objects/input_error.hpp"
-
 namespace settle::world {
 namespace {
 
@@ -51,10 +49,10 @@ std::vector<Collection> Layout::usedCollections() const {
 
 StandIn Layout::standInFor(StandIn::Type type, KeyId object) {
   const Key& key = pool_[object];
-  const std::uint32_t family = StandIn::familyOf(type, key.store + "/" + key.kind + "/" + key.ns + "/" + key.name);
-  const KeyId owner = families_.try_emplace(family, object, collection(key.store, key.kind)).first->second.first;
-  if (owner != object) {
-    throw InputError({}, fmt::format("the names {} and {} hash alike; rename one", key.text(), pool_[owner].text()));
+  std::uint32_t family = StandIn::familyOf(type, key.store + "/" + key.kind + "/" + key.ns + "/" + key.name);
+  // Among many thousands of objects, two names hash alike.
+  while (families_.try_emplace(family, object, collection(key.store, key.kind)).first->second.first != object) {
+    family = StandIn::familyOf(type, std::to_string(family) + key.name);
   }
   return {type, family};
 }

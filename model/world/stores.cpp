@@ -138,6 +138,14 @@ class Stores::DraftStorage final : public api::Storage {
   Collection collectionOf(const Key& key) { return context_.layout.collection(key.store, key.kind); }
   StandIn standIn(Type type, const Key& key) { return context_.layout.standInFor(type, context_.pool.key(key)); }
 
+  /// The initial objects get their places in time at once, to spare renumbering them all for each.
+  [[nodiscard]] StandIn creationTime(const Key& key) const {
+    const auto& all = context_.scenario.objects;
+    const auto later =
+        std::find_if(all.rbegin(), all.rend(), [&](const InitialObject& one) { return one.key == key; }) - all.rbegin();
+    return turn_ == 0U ? serverTime.at(StandIn::present - indexOf(later)) : serverTime;
+  }
+
   Change* changeOf(const Key& key) {
     const KeyId id = context_.pool.key(key);
     const auto found = std::find_if(handled.changes.begin(), handled.changes.end(),
@@ -154,7 +162,7 @@ class Stores::DraftStorage final : public api::Storage {
     }
     // "The oldest wins" is a common rule among custom resources, and users make too few for their order to cost much.
     if (!before && turn_ && context_.layout[collectionOf(key)].kind->custom) {
-      object.setAt("metadata.creationTimestamp", serverTime.text());
+      object.setAt("metadata.creationTimestamp", creationTime(key).text());
     }
     const Change change{.collection = collectionOf(key),
                         .key = context_.pool.key(key),

@@ -21,7 +21,13 @@ Surroundings::Surroundings(Context& context, const std::deque<Replica>& replicas
 std::vector<Surroundings::Offer> Surroundings::offersOf(Draft& draft, const Actor& actor) {
   DraftView view(draft, stores_);
   std::vector<Offer> offers;
-  for (Work& work : actor.plan(view)) {
+  std::vector<Work> plan;
+  try {
+    plan = actor.plan(view);
+  } catch (const std::invalid_argument& error) {
+    throw InputError(actor.where, fmt::format("actor {}: {}", actor.name, error.what()));
+  }
+  for (Work& work : plan) {
     Offer offer{stores_.intern(std::move(work.request), api::mainStore, actor.name), context_.pool.field(work.what)};
     if (std::any_of(offers.begin(), offers.end(), [&](const Offer& one) { return one.request == offer.request; }))
       continue;

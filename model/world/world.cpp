@@ -12,6 +12,11 @@ namespace settle::world {
 // Rule names only order equally short traces. Their first letters let Kubernetes go first and users and faults last,
 // which makes a trace read as the run that a person would expect.
 World::World(const Scenario& scenario, bool reduce) : context_(scenario, reduce) {
+  constexpr std::size_t mostObjects = 5000;
+  if (scenario.objects.size() > mostObjects) {
+    throw InputError(scenario.objects[mostObjects].where,
+                     fmt::format("a search starts from at most {} objects", mostObjects));
+  }
   for (std::size_t actor = 0; actor < scenario.actors.size(); ++actor) {
     add({fmt::format("b actor {:04}", actor)}, [this, actor](Draft& draft) { return surroundings_.act(draft, actor); });
   }

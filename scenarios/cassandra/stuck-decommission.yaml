@@ -11,34 +11,6 @@ stores:
 controllers:
   - use: cassandra
     with: {recoverDecommissioned: false}
-actors:
-  - name: node-joins
-    forEach: Pod
-    when: self.status.phase == 'Running' && !exists('CassandraNode', self.metadata.name)
-    create:
-      kind: CassandraNode
-      metadata: {name: "${self.metadata.name}"}
-      spec:
-        pod: ${self.metadata.uid}
-        disk: ${object('PersistentVolumeClaim', 'data-' + self.metadata.name).metadata.uid}
-      status: {mode: NORMAL}
-  # The mode is on the disk: a node that starts on a decommissioned one stays decommissioned.
-  - name: node-restarts
-    forEach: Pod
-    when: >-
-      self.status.phase == 'Running' && exists('CassandraNode', self.metadata.name) &&
-      object('CassandraNode', self.metadata.name).spec.pod != self.metadata.uid
-    patch: CassandraNode/${self.metadata.name}
-    merge: >-
-      ${cel.bind(disk, object('PersistentVolumeClaim', 'data-' + self.metadata.name).metadata.uid,
-        disk == object('CassandraNode', self.metadata.name).spec.disk
-          ? {'spec': {'pod': self.metadata.uid}}
-          : {'spec': {'pod': self.metadata.uid, 'disk': disk}, 'status': {'mode': 'NORMAL'}})}
-  - name: node-leaves
-    forEach: CassandraNode
-    when: self.status.mode == 'LEAVING'
-    patch: self
-    merge: {status: {mode: DECOMMISSIONED}}
 start: settled
 edits:
   budget: 2
