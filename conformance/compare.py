@@ -25,8 +25,10 @@ def masked(value: Any) -> Any:
         return value
     result = {masked(key): each if key == "uid" else masked(each) for key, each in value.items()}
     if isinstance(result.get("managedFields"), list):
-        order = ("manager", "operation", "subresource", "apiVersion")
-        result["managedFields"].sort(key=lambda entry: [entry.get(key, "") for key in order])
+        order = ("manager", "operation", "subresource", "apiVersion", "time")
+        result["managedFields"] = {
+            " ".join(each.get(key, "") for key in order): each for each in result["managedFields"]
+        }
     return result
 
 
@@ -68,7 +70,7 @@ class Comparison:
             for index, pair in enumerate(zip(real, simulated)):
                 yield from self.walk(*pair, (*steps, index))
         elif not self.same(real, simulated, steps):
-            shown = ["absent" if each is ... else repr(each)[:600] for each in (real, simulated)]
+            shown = ["absent" if each is ... else repr(each) for each in (real, simulated)]
             yield f"{pointer(steps)}: real {shown[0]}, simulated {shown[1]}"
 
     def same(self, real: Any, simulated: Any, steps: Steps) -> bool:

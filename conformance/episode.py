@@ -163,7 +163,9 @@ class Episode:
         if self.chance(0.1):
             # Without the episode's label these stay out of lists, where random names would have a random order.
             names = [{"name": self.tag + ending} for ending in ("_A", ".a", "-" + "a" * 60, "-")]
-            body = {**body, "metadata": self.random.choice([*names, {}, *[{"generateName": "generated-"}] * 3])}
+            # A Service with no name at all would stall the real server's address allocator.
+            nameless = {"name": "_"} if self.kind.name == "Service" else {}
+            body = {**body, "metadata": self.random.choice([*names, nameless, *[{"generateName": "generated-"}] * 3])}
         return Request("POST", self.write_path(), lambda _: body)
 
     def get(self) -> Request:

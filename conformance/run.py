@@ -48,10 +48,12 @@ def play(episode: Episode, pair: tuple[Server, Server], options: argparse.Namesp
         history.append(f"  {real.code} {request.method} {request.path} {request.content_type} {json.dumps(bodies[0])}")
         if differences := comparison.differences(real, simulated):
             earlier = (memories[0].get(episode.name, []), memories[1].get(episode.name, []))
-            reason = listed_as(Disagreement(request.path, (real, simulated), earlier, differences))
+            reason = listed_as(Disagreement(history, (real, simulated), earlier, differences))
             tally[f"listed: {reason}" if reason else "differences"] += 1
             if not reason:
-                messages = [f"  {each.body['message'][:400]}" for each in (real, simulated) if each.code >= 300]
+                messages = [
+                    f"  {each.body['message'][:400]}" for each in (real, simulated) if not 200 <= each.code < 300
+                ]
                 lines = [
                     *history[0 if options.verbose else -1 :],
                     *(f"  {each}" for each in differences[:4]),

@@ -44,9 +44,14 @@ class Server:
         payload = None if body is None else json.dumps(body, separators=(",", ":"), sort_keys=True).encode()
         headers = {"Content-Type": content_type, "User-Agent": "conformance", **self.headers}
         began = time.perf_counter()
-        self.connection.request(method, path, payload, headers)
-        response = self.connection.getresponse()
-        text = response.read()
+        try:
+            self.connection.request(method, path, payload, headers)
+            response = self.connection.getresponse()
+            text = response.read()
+        except http.client.RemoteDisconnected:
+            # Kubernetes hangs up on a request that makes it panic.
+            self.connection.close()
+            return Answer(0, {"message": "the server hung up"})
         self.busy_seconds += time.perf_counter() - began
         self.requests += 1
         return Answer(response.status, json.loads(text) if text.startswith(b"{") else {"text": text.decode()})

@@ -13,6 +13,8 @@ namespace {
 
 constexpr std::size_t operationLimit = 10000;
 
+bool applies(const Request& request) { return request.verb == Verb::Patch && request.patchType == PatchType::Apply; }
+
 Json withTypeOf(const Subject& subject, Json value) {
   if (!value.isObject()) throw DecodeError("the body is not a map");
   for (const auto& [field, wanted] : {std::pair{"apiVersion", &subject.apiVersion}, {"kind", &subject.kind}}) {
@@ -30,7 +32,8 @@ Object decode(const Context& context, const Subject& subject, const Json& value,
   const Json complete = withTypeOf(subject, value);
   const bool strict = context.request.strict;
   Object object = subject.typed ? decodeTyped(subject.schema, complete, known, strict)
-                                : decodeCustom(subject.schema, complete, known, {.strict = strict});
+                                : decodeCustom(subject.schema, complete, known,
+                                               {.strict = strict, .keepsNulls = applies(context.request)});
   if (!object.metadata().isObject()) object.set("metadata", Json::object());
   return object;
 }
@@ -86,7 +89,7 @@ Object sentObject(const Context& context, const Subject& subject, const Json& kn
 }
 
 Object patchedObject(const Context& context, const Subject& subject, const Object& live) {
-  const bool applying = context.request.patchType == PatchType::Apply;
+  const bool applying = applies(context.request);
   const Json patched = applyPatch(context, subject, live);
   Object object;
   try {
@@ -106,7 +109,7 @@ Object patchedObject(const Context& context, const Subject& subject, const Objec
 void validateWriteOptions(const Context& context) {
   const Request& request = context.request;
   const bool patching = request.verb == Verb::Patch;
-  const bool applying = patching && request.patchType == PatchType::Apply;
+  const bool applying = applies(request);
   if (patching && request.patchType == PatchType::Strategic && !context.typed()) {
     throw Refusal(415, "UnsupportedMediaType",
                   fmt::format("{} takes no strategic merge patch: only built-in kinds do", context.kind.name));

@@ -56,7 +56,6 @@ std::optional<std::int64_t> gracePeriodOf(const Object& pod, const Json& options
   if (seconds < 0) seconds = 1;
   if (pod.terminating()) {
     const std::int64_t running = pod.metadata()["deletionGracePeriodSeconds"].asInt();
-    if (running == 0) return 0;
     return !asked.isNull() && seconds < running ? std::optional(seconds) : std::nullopt;
   }
   const Json& phase = pod.at("status.phase");
@@ -131,7 +130,7 @@ Response removeAdmitted(const Context& context, const Object& object, const Json
     return beginNamespaceDeletion(context, object, options);
   }
 
-  const bool graceful = context.is("Pod");
+  const bool graceful = context.is("Pod") && object.metadata()["deletionGracePeriodSeconds"] != 0;
   const std::optional<std::int64_t> grace = graceful ? gracePeriodOf(object, options) : 0;
   if (!grace) return stillThere(object, options);
   Object marked = object;

@@ -49,6 +49,17 @@ Json decodeQuantity(const Json& value) {
   return quantity.value_or(Quantity()).canonical();
 }
 
+/// Go also takes a list of numbers.
+Json decodeBytes(const Json& value) {
+  std::optional<std::string> bytes = decodeBase64(value.asString());
+  if (!bytes || !(value.isString() || value.isArray())) throw DecodeError("the value is not base64");
+  for (const Json& item : value.items()) {
+    expect(item.isInt() && std::in_range<std::uint8_t>(item.asInt()), item, "a byte");
+    bytes->push_back(static_cast<char>(item.asInt()));
+  }
+  return encodeBase64(*bytes);
+}
+
 Json decodeTime(const Json& value, bool micro) {
   const std::string& text = value.asString();
   const auto time = parseTimestamp(text);
@@ -132,11 +143,8 @@ Json decodeShape(const Schema& schema, const Json& value, const Json& known, boo
     case Type::Time:
     case Type::MicroTime:
       return decodeTime(value, schema.type == Type::MicroTime);
-    case Type::Bytes: {
-      const auto bytes = decodeBase64(value.asString());
-      expect(value.isString() && bytes, value, "base64");
-      return encodeBase64(bytes.value_or(""));
-    }
+    case Type::Bytes:
+      return decodeBytes(value);
     case Type::String:
       expect(value.isString(), value, "a string");
       break;

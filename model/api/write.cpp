@@ -105,7 +105,7 @@ Response insert(Context& context, Object object) {
   if (context.version.hasStatus && !strategy.keepsStatusOnCreate) object.erase("status");
   run(strategy.prepare, context, object, {});
   // A custom status gets its defaults when it is read back, and so after validation.
-  if (!context.kind.custom) object = context.decode(object, admitted);
+  if (context.typed()) object = context.decode(object, admitted);
   validate(context, object, {});
   permit(context, object, {});
   if (context.kind.custom) object = context.decode(object, admitted);
@@ -227,7 +227,7 @@ Response replace(const Context& context, Object object, const Object& old) {
   checkVersion(context, object, old);
   const Object admitted = object;
   prepareUpdate(context, object, old);
-  object = context.decode(object, admitted);
+  if (context.typed()) object = context.decode(object, admitted);
   validate(context, object, old);
   if (isNewGeneration(context, object, old)) {
     object.setAt("metadata.generation", context.storage.nextGeneration(context.key, old.generation()));

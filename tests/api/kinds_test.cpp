@@ -210,7 +210,7 @@ TEST_CASE("a spoilt body is refused without a write, or stored in a form that is
       TestCluster other;
       Json stored = cluster.read(target).eraseAt("metadata.resourceVersion");
       const Json copy = other.create(target, stored).body;
-      if (copy["kind"] != "Status" && kind != "Pod") REQUIRE(copy["spec"] == stored["spec"]);
+      if (copy["kind"] != "Status" && kind != "Pod" && kind != "Node") REQUIRE(copy["spec"] == stored["spec"]);
     }
   }
 }

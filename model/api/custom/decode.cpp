@@ -32,7 +32,7 @@ Json decodeMembers(const Schema& schema, const Json& value, const Json& known, C
       return resource && name == "metadata" ? decodeTyped(*part, member.second, known[name], coercion.strict)
                                             : decodePart(part, member.second, known[name], coercion);
     });
-    if (!decoded.isNull() || !part->constraints || part->constraints->nullable)
+    if (!decoded.isNull() || coercion.keepsNulls || !part->constraints || part->constraints->nullable)
       members.emplace_back(name, std::move(decoded));
   }
   for (const Schema::Field& field : schema.fields) {

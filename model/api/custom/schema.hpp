@@ -47,6 +47,8 @@ struct Constraints {
 struct Coercion {
   bool defaults = true;
   bool strict = false;
+  /// Server-side apply keeps the nulls that the schema does not allow, and validation then refuses them.
+  bool keepsNulls = false;
 };
 
 /// A custom object, pruned and with its defaults. See decodeTyped for `known`. Throws DecodeError.

@@ -160,6 +160,10 @@ void checkPodSpec(const Place& spec) {
       spread.fail(Place::Fault::Duplicate, "the topologyKey and whenUnsatisfiable are those of another constraint");
     }
   }
+  for (const Place& sysctl : spec["securityContext.sysctls"].items()) {
+    const Place name = sysctl["name"];
+    name.invalidIf(name.text().starts_with("net.") && spec.value()["hostNetwork"].asBool(), "excludes hostNetwork");
+  }
   spec["shareProcessNamespace"].invalidIf(
       spec.value()["shareProcessNamespace"].asBool() && spec.value()["hostPID"].asBool(), "excludes hostPID");
   spec["dnsConfig"].requiredIf(spec.value()["dnsPolicy"] == "None" && spec.value().at("dnsConfig.nameservers").empty(),
