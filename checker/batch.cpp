@@ -28,7 +28,7 @@ void unpackRun(const std::uint32_t* __restrict half, Run run, std::size_t count,
   if (lowOf(entry) == key) [[likely]] {
     return entry;
   }
-  return table.find(key);
+  return Tables::find(table, key);
 }
 
 [[gnu::always_inline]] inline std::uint64_t entryThrough(Tables::Snapshot view, Tables::Snapshot node, Code code) {
@@ -46,7 +46,6 @@ Batch::Batch(Memo& memo, Monitor& monitor)
       codes_(&monitor),
       columns_(&monitor),
       offered_(&monitor),
-      walking_(&monitor),
       misses_(&monitor),
       found_(&monitor),
       selected_(&monitor),
@@ -84,7 +83,7 @@ void Batch::prepare(std::size_t count, std::size_t words) {
   const std::size_t slots = memo_.layout().fields().size();
   roomIn(codes_, (slots + 1) * kStride);
   columns_.assign(slots, nullptr);
-  roomIn(walking_, count);
+  plain_.count = viewed_.count = 0;
   misses_.clear();
 }
 
@@ -97,13 +96,12 @@ const Code* Batch::unpack(std::uint32_t slot) {
 }
 
 /// Takes `count` states one level down: `descend(i)` gives the position of the i-th, and the entry that it reaches.
-/// Returns how many are still at a node.
+/// The states may come from the start of a list of walkers whose count has been set to 0.
 template <class Descend>
-std::size_t Batch::advance(Memo::Question question, std::size_t count, const Descend& descend) {
-  Item* walking = walking_.data();
-  Item* found = found_.data();
-  std::size_t walkingCount = 0;
-  std::size_t foundCount = foundCount_;
+void Batch::advance(Memo::Question question, std::size_t count, const Descend& descend) {
+  Item* plain = &plain_.items[plain_.count];
+  Item* viewed = &viewed_.items[viewed_.count];
+  Item* found = found_.data() + foundCount_;
   for (std::size_t at = 0; at < count; ++at) {
     const auto [from, entry] = descend(at);
     if (entry == kEmpty) [[unlikely]] {
@@ -111,50 +109,76 @@ std::size_t Batch::advance(Memo::Question question, std::size_t count, const Des
       continue;
     }
     const Memo::Branch branch = highOf(entry);
-    walking[walkingCount] = found[foundCount] = Item(from, branch);
-    walkingCount += static_cast<std::size_t>(Memo::isNode(branch));
-    foundCount += branch / Memo::kLeaf;
+    *plain = *viewed = *found = Item(from, branch);
+    plain += static_cast<std::size_t>(branch - 1 < Memo::kViewed - 1);
+    viewed += branch / Memo::kViewed % 2;
+    found += branch / Memo::kLeaf;
   }
-  foundCount_ = foundCount;
-  return walkingCount;
+  plain_.count = static_cast<std::size_t>(plain - plain_.items.data());
+  viewed_.count = static_cast<std::size_t>(viewed - viewed_.items.data());
+  foundCount_ = static_cast<std::size_t>(found - found_.data());
+}
+
+/// Takes all states down from a root node. Most rules are disabled in most states by their first read, so a
+/// cheaper loop drops those states before the others take the step.
+template <class Drops, class EntryFor>
+void Batch::leaveRoot(Memo::Question question, const Code* codes, Drops drops, EntryFor entryFor) {
+  std::uint32_t* kept = kept_.data();
+  std::size_t count = 0;
+#pragma GCC unroll 4
+  for (std::size_t at = 0, size = size_; at < size; ++at) {
+    const bool dropped = drops(codes[at]);
+    kept[count] = static_cast<std::uint32_t>(at);
+    count += static_cast<std::size_t>(!dropped);
+  }
+  advance(question, count, [=](std::size_t at) { return std::pair(kept[at], entryFor(codes[kept[at]])); });
+}
+
+void Batch::startWalk(Memo::Question question, Marks waitsFor) {
+  const Tables::Cell* trees = memo_.trees().cells();
+  const std::uint64_t root = entryOf({trees, question.table}, question.key);
+  if (waitsFor != 0 || !Memo::isNode(highOf(root))) {
+    advance(question, size_, [&, offered = offered_.data()](std::size_t at) {
+      const bool waits = waitsFor != 0 && (offered[at] & waitsFor) != 0;
+      return std::pair(static_cast<std::uint32_t>(at), waits ? pairOf(Memo::kNothing, 0) : root);
+    });
+    return;
+  }
+  const Tables::Snapshot node(trees, Memo::targetOf(highOf(root)));
+  const std::uint64_t label = Tables::label(trees, Memo::targetOf(highOf(root)));
+  const Code* codes = column(columns_, highOf(label));
+  const auto endsAt = [node](std::uint32_t edge) { return node.guess(edge) == pairOf(Memo::kNothing, edge); };
+  if (lowOf(label) == 0) {
+    leaveRoot(question, codes, endsAt, [node](Code code) { return entryOf(node, code); });
+    return;
+  }
+
+  const Tables::Snapshot view(memo_.views().cells(), lowOf(label));
+  const auto endsThroughView = [=](Code code) {
+    const std::uint64_t mapped = view.guess(code);
+    return (static_cast<int>(lowOf(mapped) == code) & static_cast<int>(endsAt(highOf(mapped)))) != 0;
+  };
+  leaveRoot(question, codes, endsThroughView, [=](Code code) { return entryThrough(view, node, code); });
 }
 
 void Batch::walk(Memo::Question question, Marks waitsFor) {
   roomIn(found_, foundCount_ + size_);
   const Tables::Cell* trees = memo_.trees().cells();
   const Tables::Cell* views = memo_.views().cells();
-  const std::uint64_t root = Tables::Snapshot(trees, question.table).find(question.key);
-  const auto position = [](std::size_t at) { return static_cast<std::uint32_t>(at); };
-
-  std::size_t count = 0;
-  if (waitsFor != 0 || !Memo::isNode(highOf(root))) {
-    count = advance(question, size_, [&, offered = offered_.data()](std::size_t at) {
-      const bool waits = waitsFor != 0 && (offered[at] & waitsFor) != 0;
-      return std::pair(position(at), waits ? pairOf(Memo::kNothing, 0) : root);
-    });
-  } else {
-    // Most rules are disabled by their first read, which is the same for all states.
-    const Tables::Snapshot node(trees, highOf(root));
-    const std::uint64_t label = Tables::label(trees, highOf(root));
-    const Code* codes = column(highOf(label));
-    if (lowOf(label) == 0) {
-      count =
-          advance(question, size_, [=](std::size_t at) { return std::pair(position(at), entryOf(node, codes[at])); });
-    } else {
-      const Tables::Snapshot view(views, lowOf(label));
-      count = advance(question, size_,
-                      [=](std::size_t at) { return std::pair(position(at), entryThrough(view, node, codes[at])); });
-    }
-  }
-
-  while (count != 0) {
-    count = advance(question, count, [this, trees, views, walking = walking_.data()](std::size_t at) {
-      const Item item = walking[at];
-      const Tables::Snapshot node(trees, item.what());
-      const std::uint64_t label = Tables::label(trees, item.what());
-      const Code code = column(highOf(label))[item.from()];
-      if (lowOf(label) == 0) return std::pair(item.from(), entryOf(node, code));
-      return std::pair(item.from(), entryThrough({views, lowOf(label)}, node, code));
+  const auto stepDown = [&](Walkers& walkers, auto entryFor) {
+    advance(question, std::exchange(walkers.count, 0),
+            [=, this, items = walkers.items.data(), columns = std::span(columns_)](std::size_t at) {
+              const Item item = items[at];
+              const std::uint64_t label = Tables::label(trees, item.what());
+              const Code* codes = column(columns, highOf(label));
+              return std::pair(item.from(), entryFor({trees, item.what()}, lowOf(label), codes[item.from()]));
+            });
+  };
+  startWalk(question, waitsFor);
+  while (plain_.count + viewed_.count != 0) {
+    stepDown(plain_, [](Tables::Snapshot node, Tables::Id, Code code) { return entryOf(node, code); });
+    stepDown(viewed_, [views](Tables::Snapshot node, Tables::Id view, Code code) {
+      return entryThrough({views, view}, node, code);
     });
   }
 }
@@ -186,24 +210,32 @@ void Batch::addSiblings(std::size_t first) {
   }
 }
 
-std::span<const Item> Batch::fire() {
+std::span<const Item> Batch::fire(const std::function<bool(const RuleRecord&)>& wanted) {
   const std::vector<RuleInfo>& rules = memo_.rules();
+  const std::vector<RuleRecord>& records = memo_.records();
+  Marks awaited = 0;
+  for (std::size_t rule = 0; rule < rules.size(); ++rule) {
+    if (rules[rule].waitsFor != 0 && wanted(records[rule])) awaited |= rules[rule].waitsFor;
+  }
   const auto fireRules = [&](bool waiting) {
     const std::size_t first = foundCount_;
     for (std::uint32_t rule = 0; rule < rules.size(); ++rule) {
-      if ((rules[rule].waitsFor != 0) == waiting) walk(Memo::about(Rule{rule}), rules[rule].waitsFor);
+      if ((rules[rule].waitsFor != 0) != waiting) continue;
+      if (wanted(records[rule]) || (!waiting && (records[rule].offers & awaited) != 0)) {
+        walk(Memo::about(Rule{rule}), rules[rule].waitsFor);
+      }
     }
     resolveMisses();
     addSiblings(first);
   };
   foundCount_ = 0;
   fireRules(false);
-  if (std::ranges::any_of(rules, [](const RuleInfo& rule) { return rule.waitsFor != 0; })) {
+  if (awaited != 0) {
     offered_.assign(size_, 0);
     const Step* steps = memo_.steps();
     for (const Item item : std::span(found_).first(foundCount_)) {
       const Step& step = steps[item.what()];
-      offered_[item.from()] |= step.marks * static_cast<Marks>(step.faults == 0);
+      offered_[item.from()] |= step.marks & -static_cast<Marks>(step.faults == 0);
     }
     fireRules(true);
   }
@@ -240,7 +272,7 @@ Lookup& Batch::glanceAtSuccessors(const Visited& visited, std::span<const Item> 
       if (step.maps != 0) {
         const auto maps = memo_.list(step.maps);
         for (std::size_t at = 0; at < maps.size(); at += 2) {
-          const Code code = column(maps[at])[item.from()];
+          const Code code = column(columns_, maps[at])[item.from()];
           const std::uint64_t entry = entryOf({views, maps[at + 1]}, code);
           const std::size_t pattern = entry == kEmpty ? missedWrite(maps[at + 1], code) : highOf(entry);
           for (std::size_t word = 0; word < words; ++word) next[word] |= patterns[pattern * words + word];

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 
 #include "checker/memo.hpp"
@@ -17,7 +19,7 @@ class Item {
   Item() = default;
   Item(std::uint32_t from, std::uint32_t what) : pair_(pairOf(what, from)) {}
   [[nodiscard]] std::uint32_t from() const { return lowOf(pair_); }
-  [[nodiscard]] std::uint32_t what() const { return highOf(pair_) & ~Memo::kLeaf; }
+  [[nodiscard]] std::uint32_t what() const { return Memo::targetOf(highOf(pair_)); }
 
  private:
   std::uint64_t pair_ = 0;
@@ -36,7 +38,11 @@ class Batch {
   void load(const Visited& visited, std::span<const Index> states);
 
   /// The steps of all the states, in no particular order. Valid until the next question.
-  std::span<const Item> fire();
+  std::span<const Item> fire() {
+    return fire([](const RuleRecord&) { return true; });
+  }
+  /// At least the steps of the rules that are `wanted`.
+  std::span<const Item> fire(const std::function<bool(const RuleRecord&)>& wanted);
   /// The lists of subjects, for the states that have any. Valid until the next question.
   std::span<const Item> observe(Observer observer);
 
@@ -64,14 +70,23 @@ class Batch {
     std::uint32_t from;
   };
 
+  struct Walkers {
+    std::array<Item, kSize + 1> items;
+    std::size_t count = 0;
+  };
+
   void prepare(std::size_t count, std::size_t words);
-  const Code* column(std::uint32_t slot) {
-    return slot < columns_.size() && columns_[slot] != nullptr ? columns_[slot] : unpack(slot);
+  /// Loops pass their own copy of `columns_`, which stays in registers.
+  const Code* column(std::span<const Code* const> columns, std::uint32_t slot) {
+    return slot < columns.size() && columns[slot] != nullptr ? columns[slot] : unpack(slot);
   }
   const Code* unpack(std::uint32_t slot);
   void walk(Memo::Question question, Marks waitsFor);
   template <class Descend>
-  std::size_t advance(Memo::Question question, std::size_t count, const Descend& descend);
+  void advance(Memo::Question question, std::size_t count, const Descend& descend);
+  template <class Drops, class EntryFor>
+  void leaveRoot(Memo::Question question, const Code* codes, Drops drops, EntryFor entryFor);
+  void startWalk(Memo::Question question, Marks waitsFor);
   void resolveMisses();
   void addSiblings(std::size_t first);
   std::uint32_t missedWrite(Tables::Id view, Code code);
@@ -89,7 +104,10 @@ class Batch {
   Counted<const Code*> columns_;
   /// For each state, the marks that keep waiting rules from firing.
   Counted<Marks> offered_;
-  Counted<Item> walking_;
+  std::array<std::uint32_t, kSize> kept_{};
+  /// The states that are on their way down a tree. Those at nodes with a view are kept apart, to spare a branch.
+  Walkers plain_;
+  Walkers viewed_;
   Counted<Miss> misses_;
   Counted<Item> found_;
   std::size_t foundCount_ = 0;

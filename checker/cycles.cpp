@@ -43,8 +43,7 @@ class CycleSearch {
   Witness lassoFor(const Hunt& hunt) {
     const PhaseScope tracing(space_.monitor(), Monitor::Phase::Tracing);
     Path path = pathTo(space_, hunt.entries);
-    const auto position =
-        static_cast<std::uint32_t>(std::ranges::find(components_.states, path.end) - components_.states.begin());
+    const std::uint32_t position = space_.edges()->positionOf(path.end);
     const Extent& extent = *std::ranges::upper_bound(components_.extents, position, {}, &Extent::end);
 
     std::optional<Loop> best;
@@ -103,12 +102,12 @@ class CycleSearch {
   }
 
   void addEntries(Hunt& hunt, const Region& region, std::span<const Vertex> part) {
-    const Level& level = space_.levelOf(region.stateOf(part.front()));
+    const auto stateOf = [&](Vertex vertex) { return region.stateOf(vertex); };
+    const Level& level = space_.levelOf(stateOf(std::ranges::min(part, {}, stateOf)));
     if (!hunt.entries.empty() && hunt.entries.front() < level.begin) return;
     if (!hunt.entries.empty() && hunt.entries.front() >= level.end) hunt.entries.clear();
     for (const Vertex vertex : part) {
-      if (region.stateOf(vertex) >= level.end) break;
-      hunt.entries.push_back(region.stateOf(vertex));
+      if (stateOf(vertex) < level.end) hunt.entries.push_back(stateOf(vertex));
     }
   }
 

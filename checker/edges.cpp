@@ -17,13 +17,8 @@ Edges::Degrees::Degrees(const Step* steps, std::span<const Item> items, std::siz
   total = sum;
 }
 
-Edges::Edges(Monitor& monitor) : monitor_(monitor), firstEdge_(monitor), targets_(monitor), ranks_(monitor) {
+Edges::Edges(Monitor& monitor) : monitor_(monitor), nodes_(monitor), targets_(monitor) {
   targets_.append(kOnlyDeadEnds + 1);
-}
-
-void Edges::cover(Index end) {
-  ranks_.resize(end);
-  firstEdge_.resize(end);
 }
 
 void Edges::need(std::size_t edges) {
@@ -36,10 +31,10 @@ void Edges::declare(Index first, const Degrees& degrees, std::uint32_t place) {
   std::fill_n(targets + place, degrees.total, kNoState);
   for (std::size_t at = 0; at < degrees.states; ++at) {
     if (degrees.edges[at] == 0) {
-      firstEdge_[first + at] = degrees.moves[at] ? kOnlyDeadEnds : kRests;
+      nodes_[first + at].firstEdge = degrees.moves[at] ? kOnlyDeadEnds : kRests;
       continue;
     }
-    firstEdge_[first + at] = place;
+    nodes_[first + at].firstEdge = place;
     place += degrees.edges[at];
     targets[place - 1] = kNoState | kLast;
   }
@@ -50,7 +45,7 @@ void Edges::connect(Index first, const Step* steps, std::span<const Item> items,
   for (std::size_t at = 0; at < items.size(); ++at) {
     if (!steps[items[at].what()].lasting) continue;
     const std::uint32_t from = items[at].from();
-    std::uint32_t* edges = &targets_[firstEdge_[first + from]];
+    std::uint32_t* edges = &targets_[nodes_[first + from].firstEdge];
     // An earlier stage has connected the edges with fewer faults.
     std::uint32_t free = connected[from];
     while ((edges[free] & ~kLast) != kNoState) ++free;
@@ -65,31 +60,36 @@ void Edges::connect(Index first, const Step* steps, std::span<const Item> items,
 class Edges::Sweep {
  public:
   explicit Sweep(Edges& edges)
-      : edges_(edges),
-        size_(static_cast<Index>(edges.firstEdge_.size())),
-        ranks_(edges.ranks_.data()),
-        frames_(&edges.monitor_),
-        waiting_(&edges.monitor_),
-        result_(edges.monitor_) {}
+      : monitor_(edges.monitor_),
+        size_(static_cast<Index>(edges.nodes_.size())),
+        nodes_(edges.nodes_.data()),
+        targets_(edges.targets_.data()),
+        frames_(&monitor_),
+        waiting_(&monitor_),
+        result_(monitor_) {}
 
   Components run() && {
-    std::replace(ranks_, ranks_ + size_, kIncomplete, kUnseen);
+    for (Index state = 0; state < size_; ++state) {
+      if (state % kPollEvery == 0) monitor_.poll();
+      nodes_[state].rank = nodes_[state].rank < kComplete ? kUnseen : kComplete | kNoPosition;
+    }
     for (Index state = size_; state-- > 0;) {
-      if (ranks_[state] == kUnseen) descend(state);
+      if (nodes_[state].rank == kUnseen) descend(state);
     }
     return std::move(result_);
   }
 
  private:
-  /// Between these lie the ranks of states whose component is not known yet.
+  /// Between these two lie the ranks of states whose component is not known yet.
   static constexpr std::uint32_t kUnseen = 0;
-  static constexpr std::uint32_t kIncomplete = ~std::uint32_t{0} - 1;
-  static constexpr std::uint32_t kComplete = ~std::uint32_t{0};
+  static constexpr std::uint32_t kIncomplete = 2U << 30U;
+  /// To this, and to kIncomplete, the state's position in the result is added.
+  static constexpr std::uint32_t kComplete = 3U << 30U;
   static constexpr std::uint32_t kPollEvery = 1U << 16U;
 
   struct Frame {
     Index state;
-    /// The next one to follow, if it is above kOnlyDeadEnds.
+    /// The next one to follow, or 0.
     std::uint32_t edge;
     std::uint32_t rank;
     std::uint32_t leastRank;
@@ -97,65 +97,80 @@ class Edges::Sweep {
     bool wanted;
   };
 
+  // Following edges one by one would wait for memory at each. This first looks at all the targets together.
   Frame enter(Index state) {
-    if (++entered_ % kPollEvery == 0) edges_.monitor_.poll();
-    ranks_[state] = entered_;
-    const std::uint32_t edge = edges_.firstEdge_[state];
-    return {state, edge, entered_, entered_, edge == kUnexpanded, edge == kRests};
+    if (++entered_ % kPollEvery == 0) monitor_.poll();
+    nodes_[state].rank = entered_;
+    const std::uint32_t first = nodes_[state].firstEdge;
+    Frame frame{state, 0, entered_, entered_, first == kUnexpanded, first == kRests};
+    if (first <= kOnlyDeadEnds) return frame;
+    for (std::uint32_t edge = first;; ++edge) {
+      const Index target = targets_[edge] & ~kLast;
+      const Node node = target < size_ ? nodes_[target] : Node{kUnexpanded, kIncomplete};
+      const bool unseen = node.rank == kUnseen;
+      __builtin_prefetch(targets_ + (node.firstEdge & -static_cast<std::uint32_t>(unseen)));
+      frame.edge |= first & -static_cast<std::uint32_t>(unseen);
+      frame.wanted |= target == state;
+      absorb(frame, node.rank | (kComplete & -static_cast<std::uint32_t>(unseen)));
+      if ((targets_[edge] & kLast) != 0) return frame;
+    }
+  }
+
+  static void absorb(Frame& frame, std::uint32_t rank) {
+    frame.leastRank = std::min(frame.leastRank, rank);
+    frame.incomplete |= (rank & kComplete) == kIncomplete;
   }
 
   void descend(Index root) {
-    const std::uint32_t* targets = edges_.targets_.data();
     Frame frame = enter(root);
     for (;;) {
-      while (frame.edge > kOnlyDeadEnds) {
-        const std::uint32_t edge = targets[frame.edge];
+      while (frame.edge != 0) {
+        const std::uint32_t edge = targets_[frame.edge];
+        frame.edge = (edge & kLast) != 0 ? 0 : frame.edge + 1;
         const Index target = edge & ~kLast;
-        const std::uint32_t rank = target < size_ ? ranks_[target] : kIncomplete;
+        const std::uint32_t rank = target < size_ ? nodes_[target].rank : kIncomplete;
         if (rank == kUnseen) {
           frames_.push_back(frame);
           frame = enter(target);
-          continue;
+        } else {
+          absorb(frame, rank);
         }
-        frame.leastRank = std::min(frame.leastRank, rank);
-        frame.incomplete |= rank == kIncomplete;
-        frame.wanted |= target == frame.state;
-        frame.edge = (edge & kLast) != 0 ? kOnlyDeadEnds : frame.edge + 1;
       }
       leave(frame);
       if (frames_.empty()) return;
-      const bool incomplete = frame.incomplete;
+      const Frame child = frame;
       frame = frames_.back();
       frames_.pop_back();
-      frame.incomplete |= incomplete;
+      frame.leastRank = std::min(frame.leastRank, child.leastRank);
+      frame.incomplete |= child.incomplete;
     }
   }
 
   void leave(Frame frame) {
     if (frame.leastRank < frame.rank) {
-      ranks_[frame.state] = frame.leastRank;
+      nodes_[frame.state].rank = frame.leastRank;
       waiting_.push_back(frame.state);
       return;
     }
     const std::uint32_t done = frame.incomplete ? kIncomplete : kComplete;
-    ranks_[frame.state] = done;
-    const auto hasMember = [&] { return !waiting_.empty() && ranks_[waiting_.back()] >= frame.rank; };
+    nodes_[frame.state].rank = done | kNoPosition;
+    const auto hasMember = [&] { return !waiting_.empty() && nodes_[waiting_.back()].rank >= frame.rank; };
     if (!frame.wanted && !hasMember()) return;
 
     Counted<Index>& states = result_.states;
     const auto begin = static_cast<std::uint32_t>(states.size());
     states.push_back(frame.state);
-    for (; hasMember(); waiting_.pop_back()) {
-      ranks_[waiting_.back()] = done;
-      states.push_back(waiting_.back());
-    }
-    std::sort(states.begin() + begin, states.end());
-    result_.extents.push_back({begin, static_cast<std::uint32_t>(states.size()), !frame.incomplete});
+    for (; hasMember(); waiting_.pop_back()) states.push_back(waiting_.back());
+    if (states.size() >= kNoPosition) throw Stop{Ending::StateLimit};
+    const auto end = static_cast<std::uint32_t>(states.size());
+    for (std::uint32_t position = begin; position < end; ++position) nodes_[states[position]].rank = done | position;
+    result_.extents.push_back({begin, end, !frame.incomplete});
   }
 
-  Edges& edges_;
+  Monitor& monitor_;
   Index size_;
-  std::uint32_t* ranks_;
+  Node* nodes_;
+  const std::uint32_t* targets_;
   std::uint32_t entered_ = 0;
   Counted<Frame> frames_;
   /// States that have been left, but whose component has not.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -25,7 +26,7 @@ struct Components {
 
   explicit Components(Monitor& monitor) : states(&monitor), extents(&monitor) {}
 
-  /// Those of one component lie together, in rising order.
+  /// Those of one component lie together.
   Counted<Index> states;
   Counted<Extent> extents;
 };
@@ -47,7 +48,7 @@ class Edges {
   explicit Edges(Monitor& monitor);
 
   /// Call before states below `end` are expanded.
-  void cover(Index end);
+  void cover(Index end) { nodes_.resize(end); }
   void need(std::size_t edges);
   /// Returns the place for `declare`. One thread at a time may call this.
   std::uint32_t allot(std::size_t edges) { return static_cast<std::uint32_t>(targets_.append(edges)); }
@@ -56,7 +57,12 @@ class Edges {
   void connect(Index first, const Step* steps, std::span<const Item> items, const Index* targets);
   void makeRoom() { targets_.makeRoom(); }
 
-  [[nodiscard]] bool rests(Index state) const { return firstEdge_[state] == kRests; }
+  [[nodiscard]] bool rests(Index state) const { return nodes_[state].firstEdge == kRests; }
+  /// Where the state is in the last Components::states. Beyond their end, if it is not there.
+  [[nodiscard]] std::uint32_t positionOf(Index state) const {
+    return state < nodes_.size() ? nodes_[state].rank & kNoPosition : kNoPosition;
+  }
+  void prefetch(Index state) const { __builtin_prefetch(&nodes_[std::min<std::size_t>(state, nodes_.size())]); }
   /// Leaves out the complete components that an earlier call returned.
   Components newComponents();
 
@@ -70,11 +76,17 @@ class Edges {
   /// Flags a state's last edge.
   static constexpr std::uint32_t kLast = 1U << 31U;
 
+  static constexpr std::uint32_t kNoPosition = (1U << 30U) - 1;
+
+  struct Node {
+    std::uint32_t firstEdge;
+    /// What the last sweep knows of the state.
+    std::uint32_t rank;
+  };
+
   Monitor& monitor_;
-  Array<std::uint32_t> firstEdge_;
+  Array<Node> nodes_;
   Array<std::uint32_t> targets_;
-  /// For each state, what the last sweep knows of it.
-  Array<std::uint32_t> ranks_;
 };
 
 }  // namespace settle::checker

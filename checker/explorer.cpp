@@ -135,10 +135,10 @@ void Explorer::expand(std::size_t level) {
 }
 
 void Explorer::expandBatch(Batch& batch, Level& level, Index first, std::size_t count) {
-  const auto items = batch.fire();
   const Step* steps = space_.memo().steps();
   const bool firstTime = level.stage == stage_;
   const unsigned leastFaults = stage_ - level.stage;
+  const auto items = batch.fire([=](const RuleRecord& rule) { return rule.mostFaults >= leastFaults; });
   const unsigned range = stage_ == space_.mergedStage() ? std::numeric_limits<std::uint8_t>::max() : 0;
   const auto arrives = [=](const Step& step) { return step.faults - leastFaults <= range; };
 

@@ -46,7 +46,7 @@ class Memo::Recorder final : public Reader {
   Value apply(Slot slot, Map map, Code code) {
     if (const auto view = memo_.readViews_.find(pairOf(numberOf(slot), numberOf(map)));
         view != memo_.readViews_.end()) {
-      if (const auto value = memo_.views_.find(view->second, code)) return Value{*value};
+      if (const auto mapped = memo_.views_.find(view->second.view, code)) return view->second.values[*mapped];
     }
     return memo_.system_.apply(map, memo_.layout_.valueOf(slot, code));
   }
@@ -80,6 +80,7 @@ Memo::Memo(System& system, Monitor& monitor)
 void Memo::startRevision() {
   rules_ = system_.rules();
   revision_ = system_.revision();
+  records_.resize(rules_.size());
   trees_.clear();
   steps_.resize(0);
   stepBits_.clear();
@@ -89,6 +90,7 @@ void Memo::startRevision() {
 
 void Memo::refresh() {
   if (system_.revision() != revision_) startRevision();
+  publishedRecords_ = records_;
   layout_.publish();
   layout_.makeRoom();
   trees_.makeRoom();
@@ -126,13 +128,33 @@ auto Memo::ask(const Call& call) {
   }
 }
 
-Tables::Id Memo::viewOf(std::pmr::unordered_map<std::uint64_t, Tables::Id>& known, Slot slot, Map map) {
+Memo::ReadView& Memo::readViewOf(Slot slot, Map map) {
   const std::uint64_t label = pairOf(numberOf(slot), numberOf(map));
-  if (const auto found = known.find(label); found != known.end()) return found->second;
-  return known.emplace(label, views_.make(label)).first->second;
+  if (const auto found = readViews_.find(label); found != readViews_.end()) return found->second;
+  return readViews_.emplace(label, ReadView{views_.make(label), views_.make(), Counted<Value>(&monitor_)})
+      .first->second;
 }
 
-std::uint32_t Memo::edgeAt(Tables::Id node, const Word* key) {
+Tables::Id Memo::writeViewOf(Slot slot, Map map) {
+  const std::uint64_t label = pairOf(numberOf(slot), numberOf(map));
+  if (const auto found = writeViews_.find(label); found != writeViews_.end()) return found->second;
+  return writeViews_.emplace(label, views_.make(label)).first->second;
+}
+
+/// Notes that the view's map gives `value` for the slot's `code`, and returns the code of that value.
+Code Memo::noteRead(ReadView& view, Code code, Value value) {
+  if (const auto known = views_.find(view.view, code)) return *known;
+  std::optional<Code> mapped = views_.find(view.codesOfValues, numberOf(value));
+  if (!mapped) {
+    mapped = static_cast<Code>(view.values.size());
+    view.values.push_back(value);
+    views_.insert(view.codesOfValues, numberOf(value), *mapped);
+  }
+  views_.insert(view.view, code, *mapped);
+  return *mapped;
+}
+
+Code Memo::edgeAt(Tables::Id node, const Word* key) {
   const std::uint64_t label = Tables::label(trees_.cells(), node);
   const Slot slot{highOf(label)};
   const Tables::Id view = lowOf(label);
@@ -141,8 +163,7 @@ std::uint32_t Memo::edgeAt(Tables::Id node, const Word* key) {
   if (const auto known = views_.find(view, code)) return *known;
   const Map map{lowOf(Tables::label(views_.cells(), view))};
   const Value value = ask([&] { return system_.apply(map, layout_.valueOf(slot, code)); });
-  views_.insert(view, code, numberOf(value));
-  return numberOf(value);
+  return noteRead(readViewOf(slot, map), code, value);
 }
 
 std::uint32_t Memo::learnWrite(Tables::Id view, Code code) {
@@ -160,8 +181,8 @@ Memo::Branch Memo::learn(Question question, const Word* key) {
   Question end = question;
   while (const auto branch = trees_.find(end.table, end.key)) {
     if (!isNode(*branch)) return *branch;
-    path_.push_back(*branch);
-    end = {*branch, edgeAt(*branch, key)};
+    path_.push_back(targetOf(*branch));
+    end = {path_.back(), edgeAt(path_.back(), key)};
   }
   return extend(question, end, key);
 }
@@ -181,16 +202,15 @@ Memo::Branch Memo::extend(Question question, Question end, const Word* key) {
   Branch chain = leaf;
   for (std::size_t depth = reads_.size(); depth-- > 0;) {
     const Read& read = reads_[depth];
-    const Tables::Id view = read.mapped ? viewOf(readViews_, read.slot, read.map) : 0;
-    const std::uint64_t label = pairOf(numberOf(read.slot), view);
+    ReadView* view = read.mapped ? &readViewOf(read.slot, read.map) : nullptr;
+    const std::uint64_t label = pairOf(numberOf(read.slot), view != nullptr ? view->view : 0);
     if (depth < path_.size()) {
       sameReads = sameReads && label == Tables::label(trees_.cells(), path_[depth]);
       continue;
     }
-    if (read.mapped && !views_.find(view, read.code)) views_.insert(view, read.code, numberOf(read.value));
     const Tables::Id node = trees_.make(label);
-    trees_.insert(node, read.mapped ? numberOf(read.value) : read.code, chain);
-    chain = node;
+    trees_.insert(node, view != nullptr ? noteRead(*view, read.code, read.value) : read.code, chain);
+    chain = view != nullptr ? node | kViewed : node;
   }
   if (!sameReads) {
     throw std::logic_error(
@@ -203,8 +223,12 @@ Memo::Branch Memo::extend(Question question, Question end, const Word* key) {
 
 Memo::Branch Memo::compile(Rule rule, const Effects& effects) {
   if (effects.outcomes.empty() && effects.waiting.empty()) return kNothing;
-  if (steps_.size() + effects.outcomes.size() + 2 >= kLeaf) throw Stop{Ending::MemoryLimit};
+  if (steps_.size() + effects.outcomes.size() + 2 >= kViewed) throw Stop{Ending::MemoryLimit};
   const auto add = [&](const Step& step) {
+    RuleRecord& record = records_[numberOf(rule)];
+    record.offers |= step.faults == 0 ? step.marks : 0;
+    record.mostFaults = std::max<unsigned>(record.mostFaults, step.faults);
+    record.bearsOnCycles |= step.lasting || step.duties != 0;
     stepBits_.need(1);
     steps_[steps_.append(1)] = step;
     return stepBits_.append();
@@ -234,7 +258,7 @@ void Memo::compileWrites(const std::vector<Write>& writes, Step& step, Word* bit
   for (const Write& write : writes) {
     written_.push_back(write.slot);
     if (const Map* map = std::get_if<Map>(&write.change)) {
-      newList_.insert(newList_.end(), {numberOf(write.slot), viewOf(writeViews_, write.slot, *map)});
+      newList_.insert(newList_.end(), {numberOf(write.slot), writeViewOf(write.slot, *map)});
       continue;
     }
     const Word* pattern = layout_.patterns()[layout_.patternOf(write.slot, std::get<Value>(write.change))];
@@ -259,6 +283,7 @@ ListId Memo::listOf(const std::vector<Id>& ids) {
 ListId Memo::internList() {
   if (newList_.empty()) return 0;
   if (const auto known = listIds_.find(newList_); known != listIds_.end()) return known->second;
+  if (lists_.size() >= kViewed) throw Stop{Ending::MemoryLimit};
   const auto id = static_cast<ListId>(lists_.append(newList_.size() + 1));
   lists_[id] = static_cast<std::uint32_t>(newList_.size());
   std::ranges::copy(newList_, &lists_[id] + 1);

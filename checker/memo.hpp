@@ -38,16 +38,27 @@ struct Step {
   bool more = false;
 };
 
-/// What the system answered, as one decision tree for each rule and observer. A node is a table from what was read
-/// to a branch. Its label is pairOf(slot, view), where a view other than 0 is a table from the slot's code to the
-/// value of a map. Threads read all this without a lock; `learn` and `learnWrite` need the system's.
+/// What a rule has done in any state so far. Passes over expanded states skip the rules that cannot matter to them.
+struct RuleRecord {
+  /// The marks of its outcomes without faults.
+  Marks offers = 0;
+  unsigned mostFaults = 0;
+  /// It has had duties, or an outcome that is not transient.
+  bool bearsOnCycles = false;
+};
+
+/// What the system answered, as one decision tree for each rule and observer. A node is a table from the code of what
+/// was read to a branch; its label is pairOf(slot, view). A view other than 0 is a table from the slot's code to the
+/// code of a map's value. Threads read all this without a lock; `learn` and `learnWrite` need the system's.
 class Memo {
  public:
-  /// A node, or kNothing, or kLeaf plus a rule's first step or an observer's list of subjects.
+  /// kNothing; a node, plus kViewed if it has a view; or kLeaf plus a rule's first step or an observer's subjects.
   using Branch = std::uint32_t;
   static constexpr Branch kNothing = 0;
+  static constexpr Branch kViewed = 1U << 30U;
   static constexpr Branch kLeaf = 1U << 31U;
   static bool isNode(Branch branch) { return static_cast<std::int32_t>(branch) > 0; }
+  static std::uint32_t targetOf(Branch branch) { return branch & (kViewed - 1); }
 
   /// Where a tree's root hangs.
   struct Question {
@@ -60,6 +71,8 @@ class Memo {
   [[nodiscard]] static Question about(Rule rule) { return {kRules, static_cast<std::uint32_t>(rule)}; }
   [[nodiscard]] Question about(Observer observer) const { return {observers_, static_cast<std::uint32_t>(observer)}; }
   [[nodiscard]] const std::vector<RuleInfo>& rules() const { return rules_; }
+  /// One for each rule, as of the last `refresh`.
+  [[nodiscard]] const std::vector<RuleRecord>& records() const { return publishedRecords_; }
   [[nodiscard]] const Layout& layout() const { return layout_; }
   [[nodiscard]] const Tables& trees() const { return trees_; }
   [[nodiscard]] const Tables& views() const { return views_; }
@@ -83,6 +96,13 @@ class Memo {
  private:
   class Recorder;
 
+  /// A map's values get dense codes too, so that the nodes which branch on them are flat arrays.
+  struct ReadView {
+    Tables::Id view;
+    Tables::Id codesOfValues;
+    Counted<Value> values;
+  };
+
   struct ListHash {
     std::size_t operator()(const Counted<std::uint32_t>& list) const;
   };
@@ -92,8 +112,10 @@ class Memo {
   void startRevision();
   template <class Call>
   auto ask(const Call& call);
-  Tables::Id viewOf(std::pmr::unordered_map<std::uint64_t, Tables::Id>& known, Slot slot, Map map);
-  std::uint32_t edgeAt(Tables::Id node, const Word* key);
+  ReadView& readViewOf(Slot slot, Map map);
+  Tables::Id writeViewOf(Slot slot, Map map);
+  Code noteRead(ReadView& view, Code code, Value value);
+  Code edgeAt(Tables::Id node, const Word* key);
   Branch extend(Question question, Question end, const Word* key);
   Branch compile(Rule rule, const Effects& effects);
   void compileWrites(const std::vector<Write>& writes, Step& step, Word* bits);
@@ -112,8 +134,10 @@ class Memo {
   Rows stepBits_;
 
   // These outlive a revision.
+  std::vector<RuleRecord> records_;
+  std::vector<RuleRecord> publishedRecords_;
   Tables views_;
-  std::pmr::unordered_map<std::uint64_t, Tables::Id> readViews_;
+  std::pmr::unordered_map<std::uint64_t, ReadView> readViews_;
   std::pmr::unordered_map<std::uint64_t, Tables::Id> writeViews_;
   Array<std::uint32_t> lists_;
   std::pmr::unordered_map<Counted<std::uint32_t>, ListId, ListHash> listIds_;

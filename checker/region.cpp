@@ -31,7 +31,7 @@ Region::Region(Space& space, Batch& batch, const Components& components, std::sp
 /// For a batch of vertices, each of which has its component in `homes`.
 void Region::addArcs(Vertex first, std::span<const Components::Extent* const> homes, unsigned stage) {
   batch_.load(space_.visited(), states_.subspan(first, homes.size()));
-  const auto items = batch_.fire();
+  const auto items = batch_.fire([](const RuleRecord& rule) { return rule.bearsOnCycles; });
   const auto isEdge = [](const Step& step) { return step.lasting && step.leads; };
   const auto hasOnlyDuties = [&](const Step& step) { return step.duties != 0 && !isEdge(step); };
 
@@ -49,14 +49,16 @@ void Region::addArcs(Vertex first, std::span<const Components::Extent* const> ho
   for (const Item item : batch_.select(items, hasOnlyDuties)) arcs_[--next[item.from()]] = {item.what(), Arc::kAway};
   const auto edges = batch_.select(items, isEdge);
   const auto targets = batch_.findSuccessors(space_.visited(), edges);
+  const Edges& graph = *space_.edges();
+  for (const Index target : targets) graph.prefetch(target);
   for (std::size_t at = 0; at < edges.size(); ++at) {
     const std::uint32_t from = edges[at].from();
-    const Index* end = states_.data() + vertexAt(homes[from]->end);
-    const Index* target = std::lower_bound(states_.data() + vertexAt(homes[from]->begin), end, targets[at]);
+    const std::uint32_t position = graph.positionOf(targets[at]);
+    const bool inHome = position - homes[from]->begin < homes[from]->end - homes[from]->begin;
+    const Vertex to = inHome ? vertexAt(position) : Arc::kAway;
     const unsigned faults = steps_[edges[at].what()].faults;
-    const bool stays = target != end && *target == targets[at] &&
-                       (faults == 0 || space_.stageAfter(space_.levelOf(states_[first + from]).stage, faults) <= stage);
-    arcs_[--next[from]] = {edges[at].what(), stays ? static_cast<Vertex>(target - states_.data()) : Arc::kAway};
+    const bool later = faults != 0 && space_.stageAfter(space_.levelOf(states_[first + from]).stage, faults) > stage;
+    arcs_[--next[from]] = {edges[at].what(), later ? Arc::kAway : to};
   }
 }
 

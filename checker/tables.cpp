@@ -6,23 +6,23 @@ namespace {
 constexpr std::uint64_t kEmpty = Tables::Snapshot::kEmpty;
 /// Smaller tables grow at each collision, so that all their keys are in their first places.
 constexpr std::uint32_t kLeastProbedMask = 15;
-constexpr std::size_t kMostCells = std::size_t{1} << 31U;
+constexpr std::size_t kMostCells = std::size_t{1} << 30U;
 
 /// Odd, so that a probe reaches every place, and scattered, so that it leaves a run of dense keys at once.
 std::uint32_t strideOf(std::uint32_t key) { return highOf(key * std::uint64_t{0x9E3779B97F4A7C15}) | 1U; }
 
 }  // namespace
 
-std::uint64_t Tables::Snapshot::find(std::uint32_t key) const {
+std::uint64_t Tables::find(Snapshot table, std::uint32_t key) {
   for (std::uint32_t at = key;; at += strideOf(key)) {
-    const std::uint64_t entry = guess(at);
+    const std::uint64_t entry = table.guess(at);
     if (lowOf(entry) == key || entry == kEmpty) return entry;
-    if (mask_ < kLeastProbedMask) return kEmpty;
+    if (table.mask_ < kLeastProbedMask) return kEmpty;
   }
 }
 
 std::optional<std::uint32_t> Tables::find(Id table, std::uint32_t key) const {
-  const std::uint64_t entry = Snapshot(cells(), table).find(key);
+  const std::uint64_t entry = find(Snapshot(cells(), table), key);
   if (entry == kEmpty) return std::nullopt;
   return highOf(entry);
 }

@@ -21,7 +21,7 @@ constexpr std::uint32_t lowOf(std::uint64_t pair) { return static_cast<std::uint
 class Tables {
  public:
   using Cell = std::atomic<std::uint64_t>;
-  /// Below 2^31.
+  /// Below 2^30.
   using Id = std::uint32_t;
 
   /// A table as it was at some moment.
@@ -36,9 +36,9 @@ class Tables {
     [[nodiscard]] std::uint64_t guess(std::uint32_t key) const {
       return entries_[key & mask_].load(std::memory_order_acquire);
     }
-    [[nodiscard]] std::uint64_t find(std::uint32_t key) const;
 
    private:
+    friend Tables;
     Snapshot(const Cell* cells, std::uint64_t head) : entries_(cells + highOf(head)), mask_(lowOf(head)) {}
 
     const Cell* entries_;
@@ -50,6 +50,8 @@ class Tables {
   [[nodiscard]] const Cell* cells() const { return cells_.data(); }
   /// What the table was made with.
   static std::uint64_t label(const Cell* cells, Id table) { return cells[table + 1].load(std::memory_order_relaxed); }
+  /// The key's entry, or kEmpty.
+  static std::uint64_t find(Snapshot table, std::uint32_t key);
   [[nodiscard]] std::optional<std::uint32_t> find(Id table, std::uint32_t key) const;
 
   /// The first table has the id 0.

@@ -18,7 +18,7 @@ constexpr std::size_t kStatesPerBucket = 8;
 /// Below this, memory matters less than the time spent on rebuilding.
 constexpr std::size_t kSmallTable = std::size_t{1} << 16U;
 /// How many keys ahead of their use cache lines are asked for.
-constexpr std::size_t kAhead = 24;
+constexpr std::size_t kAhead = 64;
 
 [[gnu::flatten]] inline std::uint64_t hashOf(const Word* key, auto words) {
   return XXH3_64bits(key, words * sizeof(Word));
@@ -79,7 +79,7 @@ void Visited::glance(const Word* keys, std::size_t count, Lookup& lookup) const 
     for (std::size_t lead = 0; lead < count + 2 * kAhead; ++lead) {
       if (lead < count) {
         hashes[lead] = hashOf(keys + lead * words, words);
-        __builtin_prefetch(&table[homeOf(hashes[lead], table.size())]);
+        __builtin_prefetch(&table[homeOf(hashes[lead], table.size())], 0, 2);
       }
       if (const std::size_t at = lead - kAhead; at < count) {
         const Bucket* bucket = &table[homeOf(hashes[at], table.size())];
@@ -112,7 +112,11 @@ void Visited::insert(Lookup& lookup) {
   }
   keys_.need(lookup.unsettledCount);
   withWords(keys_.words(), [&, table = buckets(), known = keys_[0]](auto words) {
-    for (const std::size_t at : std::span(lookup.unsettled).first(lookup.unsettledCount)) {
+    const auto unsettled = std::span(lookup.unsettled).first(lookup.unsettledCount);
+    for (std::size_t next = 0; next < unsettled.size(); ++next) {
+      const std::size_t soon = unsettled[std::min(next + kAhead / 4, unsettled.size() - 1)];
+      __builtin_prefetch(&table[homeOf(lookup.hashes[soon], table.size())], 1);
+      const std::size_t at = unsettled[next];
       const Word* key = lookup.keys + at * words;
       const std::uint64_t hash = lookup.hashes[at];
       auto [state, bucket] = locate(table, known, key, hash, words);
