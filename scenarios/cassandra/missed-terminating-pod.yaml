@@ -23,7 +23,7 @@ variants:
     expect: holds
   published-fix-then-delete:
     description: The finalizer alone. Nothing releases the pods of a deleted datacenter.
-    set: {"controllers[0].with.podFinalizer": true, "objects[0].spec.nodes": 1, edits.inOrder: [{delete: CassandraDataCenter/dc}]}
+    set: {"controllers[0].with.podFinalizer": true, faults.cacheLag: 0, edits.inOrder: [{delete: CassandraDataCenter/dc}]}
     expect: {violates: [deletes-finish]}
   fixed-then-delete:
     set:

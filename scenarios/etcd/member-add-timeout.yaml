@@ -24,7 +24,7 @@ faults:      # a crash, or a refused create of the pod, does the same harm
 properties:
   - name: reaches-its-size
     forEach: EtcdCluster
-    eventuallyAlways: objects('Member').filter(m, m.started).size() == self.spec.size
+    eventuallyAlways: objects('Member').filter(m, has(m.started)).size() == self.spec.size
 expect: {violates: [reaches-its-size, reconciles-succeed]}
 variants:
   no-timeout:

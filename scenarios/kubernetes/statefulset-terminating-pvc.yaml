@@ -10,16 +10,19 @@ controllers: [{use: statefulset-claims}]
 kubernetes: {disable: [statefulset], fullDetail: true}      # in full, the scheduler says why a pod waits
 start: settled
 edits:
-  inOrder: [{delete: PersistentVolumeClaim/data-db-0}, {delete: Pod/db-0}]
+  inOrder: [{delete: PersistentVolumeClaim/data-db-0}]
+actors:      # as an edit, the user could stop before this, and the claim would rightly stay Terminating
+  - name: user-deletes-the-pod
+    forEach: Pod
+    when: has(self.spec.nodeName) && objects('PersistentVolumeClaim').exists(c, has(c.metadata.deletionTimestamp))
+    delete: self
 properties:
   - name: pod-runs-with-a-claim
     eventuallyAlways: object('Pod', 'db-0').status.phase == 'Running' && exists('PersistentVolumeClaim', 'data-db-0')
-builtins:
-  deletes-finish: {except: [PersistentVolumeClaim], reason: The user may stop before deleting the pod that holds the claim.}
 expect: {violates: [pod-runs-with-a-claim]}
 variants:
   claim-is-kept:
-    set: {"edits.inOrder[0]": null}
+    set: {edits.inOrder: [{delete: Pod/db-0}]}
     expect: holds
   check-terminating:
     description: Makes no pod while the claim is terminating, which a lagging cache does not show.
