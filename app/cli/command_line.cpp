@@ -118,7 +118,7 @@ class Options {
     text("--trace-dir", "DIR", arguments_.traceFolder, "Write each counterexample there, for `settle replay`");
     text("--property", "NAME", arguments_.property, "Judge only this property");
     number<unsigned>("--threads", arguments_.threads, "Default: the cores available", 1, mostThreads);
-    flag("--no-reduce", arguments_.noReduce, "Explore orders of steps that make no difference too");
+    flag("--no-reduce", arguments_.noReduce, "Also explore the orders of steps that make no difference");
     number<std::uint64_t>("--max-states", arguments_.limits.states, "Give up after so many states", 1);
     option("--max-memory", "SIZE", "Give up at this size, such as 2GiB. Default: 3/4 of what is available",
            [&to = arguments_](const std::string& value) {

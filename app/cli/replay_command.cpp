@@ -42,10 +42,8 @@ Replayed replayTrace(const Invocation& call) {
         fmt::format("Every step applies, and this run no longer violates {}. `settle check` judges the other runs.",
                     script.property);
   } else if (result.ending == Replay::Ending::Diverged) {
-    const StepName step = result.divergedAt < script.steps.size() ? script.steps[result.divergedAt] : StepName{};
-    const std::string name = report::squeezed(fmt::format("{} {} {}", step.actor, step.action, step.object));
-    conclusion = fmt::format("The run leaves the trace at step {} of {} ({}): {}", result.divergedAt + 1,
-                             script.steps.size(), name, result.divergence);
+    conclusion = fmt::format("The run leaves the trace at step {} of {}: {}.", result.divergedAt + 1,
+                             script.steps.size(), result.divergence);
   }
   replayed.conclusion = report::shownText(conclusion, replayed.run->secrets);
   return replayed;

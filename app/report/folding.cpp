@@ -15,14 +15,23 @@ namespace {
 using Type = Step::Type;
 
 /// How many lines of steps leave room for the cause and the verdicts on one screen.
-constexpr std::size_t lineBudget = 28;
+constexpr std::size_t lineBudget = 24;
 
 enum class Weight : std::uint8_t { Noise, Routine, Related, Telling, Essential };
 
 bool failedWrite(const Step& step) { return step.type == Type::Write && step.response && !step.response->ok(); }
 
+/// Many controllers create what may exist, and delete what may not, at every reconcile.
+bool makesSure(const Step& step) {
+  return step.response &&
+         (step.response->body["reason"] == "AlreadyExists" || step.response->body["reason"] == "NotFound");
+}
+
 /// The StatefulSet controller's own records tell a reader nothing.
 bool isBookkeeping(const Step::Change& change) { return change.key.kind == "ControllerRevision"; }
+
+/// Whether a reconcile fails right after this call did.
+bool blamed(const Step& step) { return endsInFailure(step) && step.response && !step.response->ok(); }
 
 bool disturbs(const Step& step) { return step.type == Type::Edit || step.faults > 0 || !step.name.fault.empty(); }
 
@@ -61,8 +70,8 @@ class Folder {
       if (isBuiltInWork(steps_[index]) && index + 1 < steps_.size() && passage.line.changes.size() > 1)
         passage.line.changes.resize(1);
       if (idle && ends_.contains(index)) absorbEnding(passage, ends_.at(index));
-      if (onlyEnds(index) && steps_[index].type != Type::Dequeue && passage.line.result.empty())
-        passage.line.action = "";
+      if (onlyEnds(index) && steps_[index].type != Type::Dequeue && !blamed(steps_[index]))
+        passage.line.action = passage.line.result = "";
       if (!lastPasses_.contains(start) && steps_[ends_.contains(start) ? ends_.at(start) : index].ending == "done") {
         passage.line.ending = "";
       }
@@ -91,7 +100,7 @@ class Folder {
     for (std::size_t index = 0; index < steps_.size(); ++index) {
       const Step& step = steps_[index];
       const bool closing = index >= loopStart_ || (!trace.loopStart && index + 1 == steps_.size());
-      if (disturbs(step) || endsInFailure(step) || (closing && step.type != Type::Read))
+      if (disturbs(step) || endsInFailure(step) || (closing && !step.changes.empty()))
         atStake_.insert(step.name.object);
       for (const Step::StaleRead& read : step.stale) atStake_.insert(nameOf(read.key));
       for (const Step::Change& change : step.changes) {
@@ -106,7 +115,9 @@ class Folder {
 
   [[nodiscard]] Weight weigh(std::size_t index) const {
     const Step& step = steps_[index];
-    const bool acts = !step.changes.empty() || failedWrite(step);
+    const bool atStake = atStake_.contains(step.name.object);
+
+    const bool acts = !step.changes.empty() || (failedWrite(step) && (atStake || !makesSure(step)));
     if (disturbs(step) || !step.stale.empty() || step.name.choice) return Weight::Essential;
     if (index >= loopStart_ && acts) return isBuiltInWork(step) ? Weight::Related : Weight::Essential;
     if (index < bringUpEnd_ && settles_) return Weight::Noise;
@@ -114,7 +125,6 @@ class Folder {
       return index > bringUpEnd_ && bringUpEnd_ > 0 ? Weight::Related : Weight::Noise;
     }
     if (!acts) return Weight::Noise;
-    const bool atStake = atStake_.contains(step.name.object);
     if (index < bringUpEnd_) return atStake ? Weight::Related : Weight::Routine;
     if (isBuiltInWork(step)) {
       const bool createsOrRemoves = !step.changes.empty() && (!step.changes[0].before || !step.changes[0].after);
@@ -154,7 +164,7 @@ class Folder {
 
   void absorbEnding(Passage& passage, std::size_t end) const {
     const Line& last = lines_[end];
-    if (endsInFailure(steps_[end]) && !last.result.empty()) {
+    if (blamed(steps_[end])) {
       passage.line.changes.push_back(fmt::format("{}: {}", last.action, last.result));
     }
     passage.line.ending = "changes nothing, and " + last.ending;

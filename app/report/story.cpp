@@ -106,7 +106,14 @@ class Teller {
       line.staleness.push_back(shown((isServer(lagging) ? "" : "the cache of ") + lagging + " does not show this yet"));
     }
     for (const std::string& entry : step.log) line.log.push_back(shown(entry));
-    line.ending = shown(inWords(step.ending));
+    if (step.name.fault == "late write" && step.request) {
+      const api::Request& sent = *step.request;
+      line.changes.push_back(shown(fmt::format("on the way: {} {} ", api::nameOf(sent.verb), step.name.object)) +
+                             (sent.verb == api::Verb::Patch ? shownValue(sent.body, secrets_) : ""));
+    }
+    const bool passesOn =
+        step.response && !step.response->ok() && step.ending == "error: " + step.response->body["message"].asString();
+    line.ending = passesOn ? "returns that error" : shown(inWords(step.ending));
     follow(step, line);
     for (const Step::Delivery& delivery : step.deliveries) line.events.push_back(shown(deliver(step, delivery)));
     return line;
@@ -146,9 +153,7 @@ class Teller {
                          name.object.empty() ? nameOf(request.key) : name.object);
     }
     if (step.type == Type::Work && !name.object.empty()) return fmt::format("{}: {}", name.object, name.action);
-    if (name.fault == "late write" && step.request) {
-      return fmt::format("crash, with its {} of {} on the way", api::nameOf(step.request->verb), name.object);
-    }
+    if (name.fault == "late write") return name.action;
     if (step.type == Type::Cache) return fmt::format("its cache of {} catches up", name.object);
     if (step.type == Type::Settled) return "the bring-up has come to rest";
     return withObject(name) + (name.choice ? fmt::format(" → {}", *name.choice) : "");
@@ -156,13 +161,12 @@ class Teller {
 
   static std::string result(const Step& step) {
     const std::string& fault = step.name.fault;
-    if (fault == "refused") return "FAULT: the call fails, and has no effect";
+    if (fault == "refused") return "FAULT: the call is refused";
     if (fault == "timeout") {
-      return step.changes.empty() ? "FAULT: the call times out"
-                                  : "FAULT: it takes effect, but the caller gets a timeout";
+      return step.changes.empty() ? "FAULT: the call times out" : "FAULT: it takes effect, yet times out";
     }
     if (fault == "crash") return "FAULT: reconciles, queue, cache and memory are lost";
-    if (fault == "late write") return "FAULT: the write will land later";
+    if (fault == "late write") return "FAULT: a write that it has sent will land later";
     if (fault.starts_with("stale")) return "FAULT: its new cache comes from an API server that lags";
     if (!fault.empty()) return "FAULT: " + fault;
     if (step.response && !step.response->ok()) return refusal(step.response->body);
@@ -238,8 +242,8 @@ class Teller {
         const auto read = lastRead(pass, change.key);
         const bool routine = isBuiltInWork(other) && change.before && change.after;
         if (!read || *read > index || routine) continue;
-        line.staleness.push_back(shown(fmt::format("race: it read {} at step {}, before {} changed that at step {}",
-                                                   nameOf(change.key), *read + 1, other.name.actor, index + 1)));
+        line.staleness.push_back(shown(fmt::format("race: {} changed at step {}, after it was read at step {}",
+                                                   nameOf(change.key), index + 1, *read + 1)));
       }
     }
   }

@@ -84,7 +84,7 @@ properties:
   - {name: current, forEach: ConfigMap, verbs: [create], transition: "self.data.value == object('Website', 'home').spec.greeting"}
 )");
     checkInOrder(reportOf(desk, {"check", file}),
-                 {"create ConfigMap/home", "race: it read Website/home at step 3, before user changed that"});
+                 {"create ConfigMap/home", "race: Website/home changed at step", "after it was read at step 3"});
   }
   SECTION("an event that a predicate dropped") {
     const std::string file = desk.quirky(
