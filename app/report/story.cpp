@@ -68,6 +68,7 @@ class Teller {
 
   Story tell() {
     Story story;
+    for (const Step::Change& change : trace_.initial) objects_[change.key] = change.after;
     for (now_ = 0; now_ < trace_.steps.size(); ++now_) story.lines.push_back(line(trace_.steps[now_]));
     story.needs = needs();
     if (trace_.loopStart) {
@@ -101,6 +102,7 @@ class Teller {
     line.where = {printable(step.where.file), step.where.line};
     line.tone = toneOf(step);
     for (const Step::Change& change : step.changes) describe(step, change, line.changes);
+    if (step.response && step.response->body["reason"] == "Invalid") describeAttempt(step, line.changes);
     for (const Step::StaleRead& read : step.stale) describe(step, read, line.staleness);
     for (const std::string& lagging : step.name.lagging) {
       line.staleness.push_back(shown((isServer(lagging) ? "" : "the cache of ") + lagging + " does not show this yet"));
@@ -175,6 +177,7 @@ class Teller {
 
   void describe(const Step& step, const Step::Change& change, std::vector<std::string>& lines) {
     changedAt_[change.key] = now_;
+    objects_[change.key] = change.after;
     const std::string name = nameOf(change.key);
     const bool named = name == step.name.object || (step.request && step.request->key == change.key);
     const std::string subject = named ? "" : shown(name) + " ";
@@ -196,6 +199,14 @@ class Teller {
       const bool owners = change.before.metadata()["managedFields"] != change.after.metadata()["managedFields"];
       if (fields.empty())
         lines.push_back(subject + (owners ? "(only who owns which field changes)" : "(only its version changes)"));
+    }
+  }
+
+  /// The server seldom says which field it objects to. What the update leaves out, the server would fill in.
+  void describeAttempt(const Step& step, std::vector<std::string>& lines) {
+    if (!step.request || step.request->verb != api::Verb::Update) return;
+    for (const FieldChange& field : fieldChanges(objects_[step.request->key], step.request->body)) {
+      if (!field.after.isNull()) lines.push_back("tried " + describe(field));
     }
   }
 
@@ -345,6 +356,7 @@ class Teller {
   const Secrets& secrets_;
   std::size_t now_ = 0;
   std::map<Item, Pass> passes_;
+  std::map<Key, Object> objects_;
   std::map<Key, std::size_t> changedAt_;
   /// Both by controller and object.
   std::map<std::pair<std::string, Key>, std::size_t> heardAt_;

@@ -93,6 +93,10 @@ properties:
     checkInOrder(reportOf(desk, {"check", file}), {"no-lost-wakeup", R"(metadata.labels.tier: unset → "gold")",
                                                    "At rest", "quirky ignores the update of Website/home at step"});
   }
+  SECTION("what a refused update tried") {
+    checkInOrder(reportOf(desk, {"check", "scenarios/zookeeper/immutable-fields.yaml"}),
+                 {"Invalid: spec: Forbidden", "tried spec.selector", "returns that error"});
+  }
   SECTION("a fight") {
     const std::string file = desk.quirky(
         "fight", "  - {apiVersion: example.com/v1, kind: Website, metadata: {name: shop}, spec: {greeting: hi}}\n");
