@@ -29,6 +29,7 @@ variants:
     set:
       "controllers[0].with": {podFinalizer: true, releaseOnDelete: true, checkPodUid: true}
       "objects[0].spec.nodes": 1
+      kubernetes.disable: [scheduler, kubelet]      # a stale datacenter brings its pod back many times over
       edits.inOrder: [{delete: CassandraDataCenter/dc}]
     expect: holds
   published-fix-then-scale-up:

@@ -20,10 +20,13 @@ variants:
   no-stale-restart:
     set: {faults.staleRestarts: 0}
     expect: holds
+  stale-relist:
+    description: The same happens without a restart, when the running operator lists again from such a server.
+    set: {faults: {staleRestarts: 0, staleRelists: 1}}
   published-fix:
     description: A uid precondition. The cache of Secrets can catch up first, and then lists the new Secret's uid.
     set: {"controllers[0].with.deleteByUid": true}
   fixed:
     description: Also asks the API server whether the owner is gone.
-    set: {"controllers[0].with": {deleteByUid: true, confirmOwnerGone: true}}
+    set: {"controllers[0].with": {deleteByUid: true, confirmOwnerGone: true}, faults.staleRelists: 1}
     expect: holds
