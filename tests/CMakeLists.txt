@@ -28,6 +28,8 @@ settle_tests(kubernetes settle_load)
 
 settle_tests(world settle_load settle_controllers)
 
+settle_tests(oracle settle_load settle_controllers)
+
 settle_tests(load settle_load settle_controllers)
 
 settle_tests(serve settle_serve settle_load settle_controllers httplib::httplib)
