@@ -15,7 +15,7 @@ constexpr std::string_view parentPath = "/zookeeper-operator";
 struct Options {
   bool createMissingZnode = false;
   bool allowExistingZnodes = false;
-  bool checkZnodeError = false;
+  bool allChildren = true;
 };
 
 Object sizeZnode(const Object& zk) {
@@ -37,8 +37,8 @@ Error writeClusterSize(Client& client, const Object& zk, const Options& options)
   if (existsErr.isNotFound() && options.createMissingZnode) return createZnodes(client, zk, options);
   if (existsErr) return Error("the znode's existence check failed: " + existsErr.message());
   znode.setAt("metadata.resourceVersion", found.resourceVersion());
-  const Error err = client.update(std::as_const(znode));
-  return options.checkZnodeError ? err : Error();
+  if (Error err = client.update(std::as_const(znode))) client.log("ignored: " + err.message());
+  return {};
 }
 
 /// Gives the number of ready replicas.
@@ -53,13 +53,14 @@ Answer<std::int64_t> reconcileStatefulSet(Client& client, const Object& zk, cons
   return {found.at("status.readyReplicas").asInt(), client.update(std::as_const(found))};
 }
 
-Error reconcileServicesAndBudget(Client& client, const Object& zk) {
+Error reconcileServicesAndBudget(Client& client, const Object& zk, const Options& options) {
+  if (Error err = createIfMissing(client, serviceOf(zk, zk.name() + "-client", zk.name(), 2181))) return err;
+  if (!options.allChildren) return {};
   Object headless = serviceOf(zk, zk.name() + "-headless", zk.name(), 2888);
   headless.setAt("spec.clusterIP", "None");
   Object budget = childOf(zk, "PodDisruptionBudget", zk.name());
   budget.setAt("spec.maxUnavailable", 1).setAt("spec.selector.matchLabels.app", zk.name());
-  for (const Object& child : {serviceOf(zk, zk.name() + "-client", zk.name(), 2181), headless,
-                              serviceOf(zk, zk.name() + "-admin-server", zk.name(), 8080), budget}) {
+  for (const Object& child : {headless, serviceOf(zk, zk.name() + "-admin-server", zk.name(), 8080), budget}) {
     if (Error err = createIfMissing(client, child)) return err;
   }
   return {};
@@ -80,7 +81,7 @@ Result reconcile(Client& client, const ObjectName& key, const Options& options) 
   if (Error err = createIfMissing(client, childOf(zk, "ConfigMap", zk.name() + "-configmap"))) return err;
   const auto [ready, setErr] = client.phase(reconcileStatefulSet, zk, options);
   if (setErr) return setErr;
-  if (Error err = client.phase(reconcileServicesAndBudget, zk)) return err;
+  if (Error err = client.phase(reconcileServicesAndBudget, zk, options)) return err;
   if (Error err = reconcileStatus(client, zk, ready, options)) return err;
   return requeueAfter(30s);
 }
@@ -88,21 +89,21 @@ Result reconcile(Client& client, const ObjectName& key, const Options& options) 
 }  // namespace
 
 void registerIn(Registry& registry) {
-  registry.add({"pravega",
-                "pravega/zookeeper-operator: makes the znode with the ensemble's size once all pods are ready",
-                {{"createMissingZnode", false, "When scaling, create the znode if it is missing"},
-                 {"allowExistingZnodes", false, "When creating the znodes, pass over one that exists"},
-                 {"checkZnodeError", false, "Scale the StatefulSet only after the znode has been written"}},
-                [](const Json& with) {
-                  const Options options{with["createMissingZnode"].asBool(), with["allowExistingZnodes"].asBool(),
-                                        with["checkZnodeError"].asBool()};
-                  return Builder("pravega")
-                      .forKind("ZookeeperCluster", generationChanged)
-                      .owns("StatefulSet", generationChanged)
-                      .owns("Service", generationChanged)
-                      .complete(
-                          [options](Client& client, const ObjectName& key) { return reconcile(client, key, options); });
-                }});
+  registry.add(
+      {"pravega",
+       "pravega/zookeeper-operator: makes the znode with the ensemble's size once all pods are ready",
+       {{"createMissingZnode", false, "When scaling, create the znode if it is missing"},
+        {"allowExistingZnodes", false, "When creating the znodes, pass over one that exists"},
+        {"allChildren", true, "Also make the further Services and the disruption budget, which multiply the states"}},
+       [](const Json& with) {
+         const Options options{with["createMissingZnode"].asBool(), with["allowExistingZnodes"].asBool(),
+                               with["allChildren"].asBool()};
+         return Builder("pravega")
+             .forKind("ZookeeperCluster", generationChanged)
+             .owns("StatefulSet", generationChanged)
+             .owns("Service", generationChanged)
+             .complete(reconcile, options);
+       }});
 }
 
 }  // namespace settle::pravega

@@ -44,9 +44,7 @@ OperatorType anvilController() {
       ChildOptions::describedWith({{"checkOwner", false, "Update the StatefulSet only if this very cluster owns it"}}),
       [](const Json& with) {
         const Options options{ChildOptions::from(with), with["checkOwner"].asBool()};
-        return Builder("rabbitmq")
-            .forKind("RabbitmqCluster")
-            .complete([options](Client& client, const ObjectName& key) { return reconcile(client, key, options); });
+        return Builder("rabbitmq").forKind("RabbitmqCluster").complete(reconcile, options);
       }};
 }
 

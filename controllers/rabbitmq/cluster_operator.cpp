@@ -9,6 +9,11 @@ namespace {
 
 constexpr std::string_view finalizer = "deletion.finalizers.rabbitmqclusters.rabbitmq.com";
 
+struct Options {
+  ChildOptions children;
+  bool retryStatus = false;
+};
+
 Error reconcileChild(Client& client, const Object& cluster, const Object& desired) {
   return retryOnConflict(client, [&](Client& attempt) {
     return createOrUpdate(attempt, desired, [&](Object& child) {
@@ -32,22 +37,21 @@ Error reconcileChildren(Client& client, const Object& cluster, const ChildOption
   return {};
 }
 
-/// A failure to write the condition is only logged.
-void setReconcileSuccess(Client& client, Object cluster, bool success) {
-  if (!setCondition(cluster, "ReconcileSuccess", success, success ? "Success" : "Error")) return;
-  if (Error err = client.patchStatus(cluster, Json::object({{"status", cluster["status"]}}))) client.log(err.message());
+Error setReconcileSuccess(Client& client, Object cluster, bool success) {
+  if (!setCondition(cluster, "ReconcileSuccess", success, success ? "Success" : "Error")) return {};
+  return client.updateStatus(std::as_const(cluster));
 }
 
-Result reconcile(Client& client, const ObjectName& key, const ChildOptions& options) {
+Result reconcile(Client& client, const ObjectName& key, const Options& options) {
   auto [cluster, getErr] = client.get("RabbitmqCluster", key);
   if (getErr) return ignoreNotFound(getErr);
-  if (cluster.terminating()) return cluster.removeFinalizer(finalizer) ? client.update(cluster) : Error();
+  if (cluster.terminating()) return releaseFinalizer(client, cluster, finalizer);
   if (cluster.addFinalizer(finalizer)) {
     if (Error err = client.update(cluster)) return err;
   }
-  const Error err = client.phase(reconcileChildren, cluster, options);
-  setReconcileSuccess(client, cluster, !err);
-  return err;
+  const Error err = client.phase(reconcileChildren, cluster, options.children);
+  const Error statusErr = setReconcileSuccess(client, cluster, !err);
+  return err || !options.retryStatus ? err : statusErr;
 }
 
 }  // namespace
@@ -55,16 +59,17 @@ Result reconcile(Client& client, const ObjectName& key, const ChildOptions& opti
 OperatorType clusterOperator() {
   return {"rabbitmq-cluster-operator",
           "rabbitmq/cluster-operator: creates or updates each child that no other controls",
-          ChildOptions::describedWith({}), [](const Json& with) {
-            const ChildOptions options = ChildOptions::from(with);
+          ChildOptions::describedWith(
+              {{"retryStatus", false, "Retry a failed write of the last condition; the original logs it"}}),
+          [](const Json& with) {
+            const Options options{ChildOptions::from(with), with["retryStatus"].asBool()};
             Builder builder("rabbitmq");
             builder.forKind("RabbitmqCluster");
             for (const char* kind :
                  {"StatefulSet", "ConfigMap", "Service", "Role", "RoleBinding", "ServiceAccount", "Secret"}) {
               builder.owns(kind);
             }
-            return builder.complete(
-                [options](Client& client, const ObjectName& key) { return reconcile(client, key, options); });
+            return builder.complete(reconcile, options);
           }};
 }
 

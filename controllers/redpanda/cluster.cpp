@@ -1,5 +1,6 @@
 // The steps of the StretchCluster reconciler (0ab80199c) that concern brokers: the stale-disk wipe, and the
-// decommission before a scale-down. Each pool's StatefulSet is taken as given.
+// decommission before a scale-down. Each pool's StatefulSet is taken as given. Its client for the member clusters has
+// no cache.
 #include <algorithm>
 
 #include "controllers/redpanda/redpanda.hpp"
@@ -20,9 +21,10 @@ struct Options {
 bool endsPass(const Result& result) { return result.error || result.requeueAfter; }
 
 /// The uids of the pool's pods, by name, that have not been Ready for five minutes.
-Json longUnreadyPods(Client& client, const Json& pool) {
+Json longUnreadyPods(Client& client, const std::string& ns, const Json& pool) {
   Json uids = Json::object();
-  for (const Object& pod : client.list("Pod", "", "app=" + pool["name"].asString()).value) {
+  const auto [pods, err] = client.list("Pod", ns, "app=" + pool["name"].asString());
+  for (const Object& pod : pods) {
     if (pod.conditionIsTrue("Ready") || pod.terminating()) continue;
     const Json& ready = pod.condition("Ready");
     const Json& since = ready.isNull() ? pod.at("metadata.creationTimestamp") : ready["lastTransitionTime"];
@@ -56,11 +58,11 @@ Result wipe(Client& client, const Object& pod, const Options& options) {
   Object claim("PersistentVolumeClaim", pod.ns(), claimNameOf(pod.name()));
   if (options.guardClaim) {
     // Read before the pod: if that turns out to be the same one still, then this is its claim.
-    const auto [liveClaim, claimErr] = client.live().get(claim.kind(), nameOf(claim));
+    const auto [liveClaim, claimErr] = client.get(claim.kind(), nameOf(claim));
     if (claimErr) return {};
     claim = liveClaim;
   }
-  const auto [live, liveErr] = client.live().get("Pod", nameOf(pod));
+  const auto [live, liveErr] = client.get("Pod", nameOf(pod));
   if (liveErr || live.uid() != pod.uid()) return {};
   if (Error err = ignoreNotFound(client.remove(claim, {.sameUid = options.guardClaim}))) return err;
   if (Error err = client.remove(pod)) return err;
@@ -68,7 +70,7 @@ Result wipe(Client& client, const Object& pod, const Options& options) {
 }
 
 Result wipeStaleDisk(Client& client, const std::string& ns, const Json& pool, const Options& options) {
-  const Json candidates = client.phase(longUnreadyPods, pool);
+  const Json candidates = client.phase(longUnreadyPods, ns, pool);
   for (const auto& [name, uid] : candidates.members()) {
     const Object pod = Object("Pod", ns, name).setAt("metadata.uid", uid);
     const Json identity = client.in("").phase(retiredIdentity, pod, options);
@@ -110,7 +112,7 @@ Result reconcile(Client& client, const ObjectName& key, const Options& options) 
   if (options.wipeStaleDisks) steps.insert(options.wipeLast ? steps.end() : steps.begin(), wipeStaleDisk);
   for (const auto step : steps) {
     for (const Json& pool : cluster.at("spec.pools").items()) {
-      Result result = client.in(pool["cluster"].asString()).phase(step, key.ns, pool, options);
+      Result result = client.in(pool["cluster"].asString()).live().phase(step, key.ns, pool, options);
       if (endsPass(result)) return result;
     }
   }
@@ -131,9 +133,7 @@ OperatorType clusterReconciler() {
                                   with["wipeLast"].asBool(), with["guardClaim"].asBool()};
             Builder builder("redpanda");
             if (options.wipeStaleDisks) builder.readsTimesOf("Pod");
-            return builder.forKind("StretchCluster").complete([options](Client& client, const ObjectName& key) {
-              return reconcile(client, key, options);
-            });
+            return builder.forKind("StretchCluster").complete(reconcile, options);
           }};
 }
 

@@ -107,7 +107,7 @@ OperatorType decommissioner() {
                 .forKind(kindIn(options.cluster, "StatefulSet"))
                 .owns(kindIn(options.cluster, "Pod"))
                 .watches(kindIn(options.cluster, "PersistentVolumeClaim"), byLabel("app"))
-                .complete([options](Client& client, const ObjectName& key) { return reconcile(client, key, options); });
+                .complete(reconcile, options);
           }};
 }
 

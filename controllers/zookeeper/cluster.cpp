@@ -127,9 +127,7 @@ void registerIn(Registry& registry) {
          const Options options{with["allowExistingParent"].asBool(), with["checkZnodeError"].asBool(),
                                with["checkZnodeVersion"].asBool(), with["fenceStatefulSet"].asBool(),
                                with["keepImmutableFields"].asBool()};
-         return Builder("zookeeper")
-             .forKind("ZookeeperCluster")
-             .complete([options](Client& client, const ObjectName& key) { return reconcile(client, key, options); });
+         return Builder("zookeeper").forKind("ZookeeperCluster").complete(reconcile, options);
        }});
 }
 

@@ -7,6 +7,7 @@ stores:
   zookeeper: {kinds: [Znode]}
 controllers:
   - use: pravega
+    with: {allChildren: false}
 edits:
   anyOf:
     - {patch: ZookeeperCluster/zk, merge: {spec: {replicas: 2}}}
@@ -18,7 +19,7 @@ expect: {violates: [statefulset-follows-spec, reconciles-succeed]}
 variants:
   no-faults:
     description: Scaling before the pods are ready is enough, as in issue 453.
-    set: {faults: {crashes: 0, apiErrors: 0, cacheLag: 0}}
+    set: {faults: {crashes: 0, apiErrors: 0, cacheLag: 0}, "controllers[0].with.allChildren": true}
   crash:
     description: The report's path. The user scales only once the operator has begun on the znodes, and it crashes there.
     set: {faults: {apiErrors: 0, cacheLag: 0}, "edits.anyOf[0].when": &begun "exists('Znode', '/zookeeper-operator')"}

@@ -1,0 +1,22 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: rabbitmqclusters.rabbitmq.com
+spec:
+  group: rabbitmq.com
+  scope: Namespaced
+  names: {kind: RabbitmqCluster, plural: rabbitmqclusters}
+  versions:
+    - name: v1beta1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema:
+        openAPIV3Schema:
+          type: object
+          properties:
+            spec:
+              type: object
+              properties:
+                replicas: {type: integer, minimum: 0, default: 1}
+            status: {type: object, x-kubernetes-preserve-unknown-fields: true}
