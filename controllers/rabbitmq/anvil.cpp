@@ -12,10 +12,13 @@ using namespace std::chrono_literals;
 
 struct Options {
   ChildOptions children;
+  bool updateAll = true;
   bool checkOwner = false;
 };
 
 Error reconcileChild(Client& client, const Object& cluster, const Object& desired, const Options& options) {
+  const bool changeable = desired.kind() == "StatefulSet" || desired.name() == cluster.name() + "-server-conf";
+  if (!options.updateAll && !changeable) return ignoreAlreadyExists(client.create(desired));
   auto [found, err] = client.live().get(desired.kind(), nameOf(desired));
   if (err.isNotFound()) return client.create(desired);
   if (err) return err;
@@ -39,13 +42,14 @@ Result reconcile(Client& client, const ObjectName& key, const Options& options) 
 }  // namespace
 
 OperatorType anvilController() {
-  return {
-      "rabbitmq", "Anvil's RabbitMQ controller: creates or overwrites each child in turn",
-      ChildOptions::describedWith({{"checkOwner", false, "Update the StatefulSet only if this very cluster owns it"}}),
-      [](const Json& with) {
-        const Options options{ChildOptions::from(with), with["checkOwner"].asBool()};
-        return Builder("rabbitmq").forKind("RabbitmqCluster").complete(reconcile, options);
-      }};
+  return {"rabbitmq", "Anvil's RabbitMQ controller: creates or overwrites each child in turn",
+          ChildOptions::describedWith(
+              {{"updateAll", true, "Update every child; at first only the server's ConfigMap and the StatefulSet were"},
+               {"checkOwner", false, "Update the StatefulSet only if this very cluster owns it"}}),
+          [](const Json& with) {
+            const Options options{ChildOptions::from(with), with["updateAll"].asBool(), with["checkOwner"].asBool()};
+            return Builder("rabbitmq").forKind("RabbitmqCluster").complete(reconcile, options);
+          }};
 }
 
 }  // namespace settle::rabbitmq

@@ -15,7 +15,7 @@ struct Options {
   bool wipeStaleDisks = false;
   bool membersFromUuidMap = false;
   bool wipeLast = false;
-  bool guardClaim = false;
+  bool guardWipe = false;
 };
 
 bool endsPass(const Result& result) { return result.error || result.requeueAfter; }
@@ -56,7 +56,7 @@ Json retiredIdentity(Client& client, const Object& pod, const Options& options) 
 
 Result wipe(Client& client, const Object& pod, const Options& options) {
   Object claim("PersistentVolumeClaim", pod.ns(), claimNameOf(pod.name()));
-  if (options.guardClaim) {
+  if (options.guardWipe) {
     // Read before the pod: if that turns out to be the same one still, then this is its claim.
     const auto [liveClaim, claimErr] = client.get(claim.kind(), nameOf(claim));
     if (claimErr) return {};
@@ -64,15 +64,25 @@ Result wipe(Client& client, const Object& pod, const Options& options) {
   }
   const auto [live, liveErr] = client.get("Pod", nameOf(pod));
   if (liveErr || live.uid() != pod.uid()) return {};
-  if (Error err = ignoreNotFound(client.remove(claim, {.sameUid = options.guardClaim}))) return err;
+  if (Error err = ignoreNotFound(client.remove(claim, {.sameUid = options.guardWipe}))) return err;
   if (Error err = client.remove(pod)) return err;
   return requeueAfter(requeueTimeout);
+}
+
+bool claimIsGoing(Client& client, const Object& pod) {
+  return client.get("PersistentVolumeClaim", {pod.ns(), claimNameOf(pod.name())}).value.terminating();
 }
 
 Result wipeStaleDisk(Client& client, const std::string& ns, const Json& pool, const Options& options) {
   const Json candidates = client.phase(longUnreadyPods, ns, pool);
   for (const auto& [name, uid] : candidates.members()) {
     const Object pod = Object("Pod", ns, name).setAt("metadata.uid", uid);
+    // A pod cannot start on a claim that is being deleted, and so has no identity to give, yet it holds on to the
+    // claim.
+    if (options.guardWipe && client.phase(claimIsGoing, pod)) {
+      if (Error err = client.remove(pod, {.sameUid = true})) return err;
+      return requeueAfter(requeueTimeout);
+    }
     const Json identity = client.in("").phase(retiredIdentity, pod, options);
     if (identity.isNull()) continue;
     if (!client.phase(seenBefore, name, identity)) return requeueAfter(30s);
@@ -127,10 +137,10 @@ OperatorType clusterReconciler() {
           {{"wipeStaleDisks", false, "Delete the claim and pod of a broker whose identity is retired"},
            {"membersFromUuidMap", false, "Take the members from the uuid map, which keeps decommissioned brokers"},
            {"wipeLast", false, "Run the wipe after the decommission step"},
-           {"guardClaim", false, "Delete the claim with a precondition on its uid; the original deletes by name"}},
+           {"guardWipe", false, "Delete the claim by uid, not by name, and finish a wipe that was interrupted"}},
           [](const Json& with) {
             const Options options{with["wipeStaleDisks"].asBool(), with["membersFromUuidMap"].asBool(),
-                                  with["wipeLast"].asBool(), with["guardClaim"].asBool()};
+                                  with["wipeLast"].asBool(), with["guardWipe"].asBool()};
             Builder builder("redpanda");
             if (options.wipeStaleDisks) builder.readsTimesOf("Pod");
             return builder.forKind("StretchCluster").complete(reconcile, options);

@@ -22,12 +22,20 @@ variants:
     set: {faults: {crashes: 0, apiErrors: 0, cacheLag: 0}, "controllers[0].with.allChildren": true}
   crash:
     description: The report's path. The user scales only once the operator has begun on the znodes, and it crashes there.
-    set: {faults: {apiErrors: 0, cacheLag: 0}, "edits.anyOf[0].when": &begun "exists('Znode', '/zookeeper-operator')"}
+    set:
+      faults: {apiErrors: 0, cacheLag: 0}
+      "edits.anyOf[0].when": &begun exists('Znode', '/zookeeper-operator')
+      "controllers[0].with.allowExistingZnodes": true
   no-crash:
-    description: >-
-      That user's cluster is scaled if there is no crash. The edit can still make the operator lose the status update
-      that records the znodes, which it then fails to create again for ever.
-    set: {faults: {crashes: 0, apiErrors: 0, cacheLag: 0}, "edits.anyOf[0].when": *begun}
+    description: Without the crash, that user is safe.
+    set:
+      faults: {crashes: 0, apiErrors: 0, cacheLag: 0}
+      "edits.anyOf[0].when": *begun
+      "controllers[0].with.allowExistingZnodes": true
+    expect: holds
+  parent-exists:
+    description: With no edit at all, a status step that is cut short fails on its own parent znode for ever (issue 216).
+    set: {edits.budget: 0}
     expect: {violates: [reconciles-succeed]}
   create-missing-znode:
     description: The fix that the report proposes. It fails where the parent exists, and so does the status step after it.

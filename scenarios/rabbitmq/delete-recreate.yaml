@@ -5,7 +5,7 @@ objects:
   - {apiVersion: anvil.dev/v1, kind: RabbitmqCluster, metadata: {name: mq}, spec: {replicas: 2}}
 controllers:
   - use: rabbitmq
-    with: {allChildren: false}
+    with: {allChildren: false, updateAll: false}
 start: settled
 edits:
   budget: 2
