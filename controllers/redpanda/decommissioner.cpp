@@ -49,8 +49,11 @@ Error deleteClaim(Client& client, const ObjectName& name, const Options& options
 Answer<bool> cleanUpClaims(Client& client, const Object& set, const Options& options) {
   const std::vector<std::string> unused = client.phase(unusedClaims, set, options);
   const Json first = unused.empty() ? Json() : Json(unused.front());
-  if (!client.phase(seenBefore, "claim of " + set.name(), first)) return {!unused.empty(), {}};
-  return {true, deleteClaim(client, {set.ns(), unused.front()}, options)};
+  const std::string memo = "claim of " + set.name();
+  if (!client.phase(seenBefore, memo, first)) return {!unused.empty(), {}};
+  const Error err = client.phase(deleteClaim, ObjectName{set.ns(), unused.front()}, options);
+  if (!err) client.remember(memo, {});
+  return {true, err};
 }
 
 /// Says whether work is pending.
