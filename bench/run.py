@@ -57,12 +57,25 @@ def operator(build: Path, size: str, *, live: bool) -> Comparison:
     )
 
 
+def twin(build: Path, *, live: bool) -> Comparison:
+    options = ["--no-reduce", "--property", "live" if live else "safe", "--format", "json", "--threads"]
+    return Comparison(
+        name=f"twin {'liveness' if live else 'safety'}",
+        command=[str(build / "settle"), "check", "bench/twin.yaml", *options],
+        model=ROOT / "bench/twin.pml",
+        macros=["-DLIVE"] if live else [],
+        live=live,
+    )
+
+
 def comparisons(build: Path) -> list[Comparison]:
     return [
         operator(build, "1,3,5,1", live=False),
         operator(build, "2,3,3,1", live=False),
         # SPIN needs minutes for liveness on the larger size.
         operator(build, "1,3,5,1", live=True),
+        twin(build, live=False),
+        twin(build, live=True),
     ]
 
 
