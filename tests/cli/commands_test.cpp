@@ -279,5 +279,15 @@ TEST_CASE("init writes a project whose scenario finds the bug, and overwrites no
   CHECK(desk.read("old/website.cpp") == "mine");
 }
 
+TEST_CASE("where growth has no end, a test can find its violations but never passes a claim that something holds") {
+  Desk desk;
+  const std::string scenario = "scenarios/cert-manager/duplicate-requests.yaml";
+  const Ran found = desk.run({"test", scenario});
+  CHECK(found.exit == 0);
+  checkInOrder(found.out, {"as expected; growth leaves the other properties unchecked"});
+  CHECK(desk.run({"test", scenario, "--property", "settles"}).exit == 3);
+  CHECK(desk.run({"test", scenario, "--max-states", "100"}).exit == 3);
+}
+
 }  // namespace
 }  // namespace settle::test

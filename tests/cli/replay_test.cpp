@@ -126,5 +126,17 @@ TEST_CASE("replay --step walks both ways, and evaluates CEL where it stands") {
   CHECK(desk.run({"eval", "--trace", trace, "--step", "999", "1"}).exit == 2);
 }
 
+TEST_CASE("every committed trace still shows its violation") {
+  Desk desk;
+  std::size_t traces = 0;
+  for (const auto& entry : fs::recursive_directory_iterator("traces")) {
+    if (!entry.is_regular_file()) continue;
+    CAPTURE(entry.path().string());
+    CHECK(desk.run({"replay", entry.path().string()}).exit == 1);
+    ++traces;
+  }
+  CHECK(traces >= 24);
+}
+
 }  // namespace
 }  // namespace settle::test
