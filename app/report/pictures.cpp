@@ -155,7 +155,8 @@ class Diagram {
       body_ += fmt::format("  Note over {}: {}\n", from, joined(parts, "<br/>"));
       return;
     }
-    const std::string to = lane(request->key.store == api::mainStore ? cluster : printable(request->key.store));
+    const std::string to =
+        lane(request->key.store == api::mainStore ? cluster : "store " + printable(request->key.store));
     const bool failed = line.tone == Line::Tone::Fault || line.tone == Line::Tone::Failure;
     body_ += fmt::format("  {}{}{}: {}\n", from, failed ? "-x" : "->>", to, joined(parts, "<br/>"));
   }

@@ -200,7 +200,7 @@ TEST_CASE("users' text stays text") {
 TEST_CASE("a Mermaid diagram has the story's calls and its loop") {
   Desk desk;
   desk.run({"check", cassandra, "--mermaid", desk.path("run.mmd")});
-  checkInOrder(desk.read("run.mmd"), {"sequenceDiagram\n", " as user\n", " as ring\n", "->>", "spec.nodes: 3 → 2",
+  checkInOrder(desk.read("run.mmd"), {"sequenceDiagram\n", " as user\n", " as store ring\n", "->>", "spec.nodes: 3 → 2",
                                       "loop for ever\n", "  end\n", "is violated\n"});
 }
 

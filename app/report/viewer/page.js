@@ -231,7 +231,7 @@ byId("back").addEventListener("click", () => pick(picked - 1));
 byId("forward").addEventListener("click", () => pick(picked + 1));
 byId("all").addEventListener("change", () => layOut(rows[picked].first));
 byId("timeline").addEventListener("scroll", drawRows);
-window.addEventListener("resize", () => byId("run").hidden || drawRows());
+window.addEventListener("resize", () => byId("run").hidden || pick(picked));
 
 document.title = `settle: ${data.title}`;
 byId("title").textContent = data.title;
