@@ -72,6 +72,8 @@ BARE = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Sche
 def definition(kind: str, scope: str, versions: list[Any]) -> Any:
     plural = kind.lower() + "s"
     return {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "kind": "CustomResourceDefinition",
         "metadata": {"name": f"{plural}.{GROUP}"},
         "spec": {"group": GROUP, "scope": scope, "names": {"kind": kind, "plural": plural}, "versions": versions},
     }

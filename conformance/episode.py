@@ -160,6 +160,8 @@ class Episode:
 
     def create(self) -> Request:
         body = self.manifest()
+        if self.chance(0.03):
+            del body[self.random.choice(["apiVersion", "kind"])]
         if self.chance(0.1):
             # Without the episode's label these stay out of lists, where random names would have a random order.
             names = [{"name": self.tag + ending} for ending in ("_A", ".a", "-" + "a" * 60, "-")]
@@ -235,6 +237,8 @@ class Episode:
         body = self.manifest(subresource)
         if self.name in self.exists and self.chance(0.2):
             body = {key: value for key, value in body.items() if key in ("apiVersion", "kind", "metadata", "status")}
+        elif self.name in self.exists and not subresource and self.chance(0.03):
+            del body["apiVersion"]
         return self.apply_request(subresource, body)
 
     def delete(self) -> Request:

@@ -75,6 +75,10 @@ def missing_service(case: Disagreement) -> bool:
     return "/services/" in case.history[-1] and "/status" in case.history[-1] and case.codes()[1] == 404
 
 
+def panics(case: Disagreement) -> bool:
+    return case.codes() == (0, 422)
+
+
 LISTED = {
     "stored form": stored_form,
     "clock": clock,
@@ -82,7 +86,7 @@ LISTED = {
     "empty maps": empty_maps,
     "answers to deletes": answers_to_deletes,
     "missing Service": missing_service,
-    "panics": lambda case: case.codes() == (0, 422),
+    "panics": panics,
 }
 
 

@@ -161,6 +161,13 @@ Target locate(Stores& stores, const std::string& store, const std::string& group
   return target;
 }
 
+/// Only a body that is read into a Go type may leave them to the path.
+bool needsTypeNames(const api::Kind& kind, const api::Request& request) {
+  if (request.verb == Verb::Patch) return request.patchType == api::PatchType::Apply;
+  return kind.custom && request.subresource != "scale" &&
+         (request.verb == Verb::Create || request.verb == Verb::Update);
+}
+
 HttpReply answerResource(Stores& stores, Target target, const HttpRequest& http) {
   api::Request& request = target.request;
   request.verb = verbOf(http, *target.kind, request);
@@ -173,6 +180,10 @@ HttpReply answerResource(Stores& stores, Target target, const HttpRequest& http)
     return http.flag("watch") ? watch(stores, target, http, presenter) : list(stores, target, http, presenter);
   }
   if (request.writes()) readWrite(http, request);
+  if (needsTypeNames(*target.kind, request) &&
+      !(request.body.contains("apiVersion") && request.body.contains("kind"))) {
+    throw badRequest("the body must have an apiVersion and a kind");
+  }
   auto lock = stores.lock();
   const api::Response response = stores.send(request);
   lock.unlock();

@@ -269,7 +269,7 @@ void checkConfiguration(const Schema& schema, const Json& value) {
     });
   }
   if (schema.type != Type::List) return;
-  std::unordered_set<Json, JsonHash> seen;
+  JsonSet seen;
   for (const Json& item : value.items()) {
     checkConfiguration(*schema.element, item);
     if (schema.atomic) continue;

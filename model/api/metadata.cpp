@@ -44,8 +44,9 @@ void validateFinalizers(const Place& finalizers, bool anyName) {
 void validateChange(const Place& metadata) {
   if (!metadata.old()["deletionTimestamp"].isNull()) {
     const Place finalizers = metadata["finalizers"];
+    const JsonSet earlier = setOf(finalizers.old());
     for (const Json& finalizer : finalizers.value().items()) {
-      if (has(finalizers.old(), finalizer)) continue;
+      if (earlier.contains(finalizer)) continue;
       finalizers.fail(Place::Fault::Forbidden,
                       "no new finalizers can be added if the object is being deleted, found " + finalizer.dump());
     }

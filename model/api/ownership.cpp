@@ -15,6 +15,7 @@ namespace {
 constexpr std::string_view managersPath = "metadata.managedFields";
 constexpr std::string_view lastAppliedKey = "kubectl.kubernetes.io/last-applied-configuration";
 constexpr std::ptrdiff_t updaterLimit = 10;
+constexpr std::size_t sentManagerLimit = 100;
 
 /// Nobody owns these.
 const Json& unowned() {
@@ -128,9 +129,11 @@ class Managers {
   void mergeOldestUpdaters() {
     dropEmpty();
     const auto isUpdater = [](const Json& entry) { return entry["operation"] == "Update"; };
-    while (std::count_if(entries_.begin(), entries_.end(), isUpdater) > updaterLimit) {
-      const Json sorted = sortedManagers(entries_, earlier_);
-      entries_.assign(sorted.items().begin(), sorted.items().end());
+    std::ptrdiff_t excess = std::count_if(entries_.begin(), entries_.end(), isUpdater) - updaterLimit;
+    if (excess <= 0) return;
+    const Json sorted = sortedManagers(entries_, earlier_);
+    entries_.assign(sorted.items().begin(), sorted.items().end());
+    for (; excess > 0; --excess) {
       const auto oldest = std::find_if(entries_.begin(), entries_.end(), isUpdater);
       const auto next = oldest + 1;
       next->set("fieldsV1", unionOf((*oldest)["fieldsV1"], (*next)["fieldsV1"])).set("manager", "ancient-changes");
@@ -188,7 +191,11 @@ void recordUpdate(const Context& context, const Subject& subject, const Json& ra
   Json entries = live.at(managersPath);
   if (const Json& sent = object.at(managersPath); context.request.subresource.empty()) {
     if (raw.at(managersPath) == Json::array() || sent == Json::array({Json::object()})) entries = nullptr;
-    if (sent != entries && isWellFormed(sent)) entries = sent;
+    if (sent != entries && isWellFormed(sent)) {
+      if (sent.size() > sentManagerLimit)
+        throw unmodelled(fmt::format("setting over {} managedFields", sentManagerLimit));
+      entries = sent;
+    }
   }
   Managers managers(context, subject, entries);
   // An object whose managers have been cleared stays without any until the next apply.

@@ -146,6 +146,8 @@ void copyField(Json& target, const Json& source, std::string_view path) {
   }
 }
 
+JsonSet setOf(const Json& list) { return {list.items().begin(), list.items().end()}; }
+
 bool has(const Json& list, const Json& item) {
   return std::find(list.items().begin(), list.items().end(), item) != list.items().end();
 }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "model/api/schema.hpp"
@@ -83,6 +84,8 @@ bool equivalent(const Schema& schema, const Json& left, const Json& right);
 /// Gives the field at `path` the value that it has in `source`, or removes it if it has none there.
 void copyField(Json& target, const Json& source, std::string_view path);
 
+using JsonSet = std::unordered_set<Json, JsonHash>;
+JsonSet setOf(const Json& list);
 /// Whether the list has the item.
 bool has(const Json& list, const Json& item);
 

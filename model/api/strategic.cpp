@@ -114,14 +114,15 @@ Json mergeList(const Schema& list, Json original, const Json& patch) {
 }
 
 void retain(Json& result, const Json& patch) {
-  const Json& kept = patch[retainKeys];
-  if (!kept.isArray()) throw badRequest("$retainKeys is not a list");
+  if (!patch[retainKeys].isArray()) throw badRequest("$retainKeys is not a list");
+  const JsonSet kept = setOf(patch[retainKeys]);
   for (const auto& [name, value] : patch.members()) {
-    if (!value.isNull() && !name.starts_with('$') && !has(kept, name)) throw badRequest("$retainKeys lacks " + name);
+    if (!value.isNull() && !name.starts_with('$') && !kept.contains(name))
+      throw badRequest("$retainKeys lacks " + name);
   }
   const Json original = result;
   for (const auto& member : original.members()) {
-    if (!has(kept, member.first)) result.erase(member.first);
+    if (!kept.contains(member.first)) result.erase(member.first);
   }
 }
 
@@ -171,9 +172,9 @@ Json strategicMerge(const Schema& schema, const Json& original, const Json& patc
     if (key == retainKeys || key.starts_with(orderPrefix) || patch.contains(std::string(orderPrefix) + key)) continue;
     if (key.starts_with(deletePrefix)) {
       const std::string name = key.substr(deletePrefix.size());
-      const Json& unwanted = value;
+      const JsonSet unwanted = setOf(value);
       if (result[name].isArray()) {
-        result.set(name, filtered(result[name], [&](const Json& item) { return !has(unwanted, item); }));
+        result.set(name, filtered(result[name], [&](const Json& item) { return !unwanted.contains(item); }));
       }
     } else if (const Json merged = mergeMember(schema.member(key), result[key], value); merged.isNull()) {
       result.erase(key);

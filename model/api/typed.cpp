@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <unordered_set>
 #include <utility>
 
 #include "model/objects/base64.hpp"
@@ -169,7 +168,7 @@ void validateFields(const Place& place) {
 
 void validateItems(const Place& place) {
   const std::string& unique = place.schema().unique;
-  std::unordered_set<Json, JsonHash> seen;
+  JsonSet seen;
   for (const Place& item : place.items()) {
     validateTyped(item);
     if (unique.empty() || isZero(item.value()[unique]) || seen.insert(item.value()[unique]).second) continue;

@@ -47,8 +47,9 @@ void dropRepeatedOwners(Object& object) {
   const Json& owners = object.metadata()["ownerReferences"];
   if (owners.size() < 2) return;
   Json distinct;
+  JsonSet seen;
   for (const Json& owner : owners.items()) {
-    if (!has(distinct, owner)) distinct.push(owner);
+    if (seen.insert(owner).second) distinct.push(owner);
   }
   if (distinct.size() < owners.size()) object.setAt("metadata.ownerReferences", distinct);
 }

@@ -77,6 +77,14 @@ TEST_CASE("changes to custom objects are validated by the schema and its rules")
   }
 }
 
+TEST_CASE("an apply keeps a null that any other write drops") {
+  Shops cluster;
+  cluster.tracking = true;
+  const char* patch = R"({"spec": {"mode": null}})";
+  CHECK(outcome(cluster.patch("Shop/a", patch)) == "200");
+  CHECK(outcome(cluster.patch("Shop/a", patch, PatchType::Apply, "ann")) == "422 Invalid spec.mode");
+}
+
 TEST_CASE("a transition rule holds for the scale subresource, but not across a delete") {
   Shops cluster;
   const Response refused = cluster.patch("Shop/a:scale", R"({"spec": {"replicas": 1}})");

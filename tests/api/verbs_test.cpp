@@ -201,6 +201,20 @@ TEST_CASE("server-side apply shares, contests and gives up fields") {
   CHECK(outcome(apply("", "{}")) == "422 Invalid fieldManager");
 }
 
+TEST_CASE("the oldest of more than ten updaters are merged") {
+  TestCluster cluster;
+  cluster.tracking = true;
+  cluster.create("ConfigMap/a", R"({"data": {"a": "1"}})");
+  for (char name = 'b'; name <= 'l'; ++name) {
+    const std::string manager(1, name);
+    cluster.patch("ConfigMap/a", Json().setAt("data." + manager, "1"), PatchType::Merge, manager);
+  }
+  const Json managers = cluster.read("ConfigMap/a").at("metadata.managedFields");
+  CHECK(managers.size() == 10);
+  CHECK(managers.at("0.manager") == "ancient-changes");
+  CHECK(managers.at("0.fieldsV1.f:data") == Json::parse(R"({".": {}, "f:a": {}, "f:b": {}, "f:c": {}})"));
+}
+
 TEST_CASE("a kind whose fields are not tracked has no managedFields") {
   TestCluster cluster;
   const Json sent = Json::parse(R"({"metadata": {"managedFields": [{"manager": "m"}]}})");

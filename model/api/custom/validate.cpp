@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <unordered_set>
 
 #include "model/api/custom/schema.hpp"
 #include "model/api/kinds/table.hpp"
@@ -73,7 +72,7 @@ void checkValue(const Place& place);
 
 void checkList(const Place& place, const Json& source) {
   checkSize(place, source, place.value().size(), "Items", Fault::TooMany);
-  std::unordered_set<Json, JsonHash> seen;
+  JsonSet seen;
   for (const Place& item : place.items()) {
     checkValue(item);
     const Schema& list = place.schema();

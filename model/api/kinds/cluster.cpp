@@ -6,7 +6,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <unordered_set>
 
 #include "model/api/custom/definition.hpp"
 #include "model/api/kinds/table.hpp"
@@ -112,7 +111,7 @@ void checkNodeSpec(const Place& spec) {
   for (const char* field : {"podCIDRs", "providerID"}) {
     spec[field].forbiddenIf(spec.old().contains(field) && spec[field].changed(), "may not change once it is set");
   }
-  std::unordered_set<Json, JsonHash> seen;
+  JsonSet seen;
   for (const Place& taint : spec["taints"].items()) {
     if (!seen.insert(Json::array({taint.value()["key"], taint.value()["effect"]})).second) {
       taint.fail(Place::Fault::Duplicate, "taints must be unique by key and effect pair");

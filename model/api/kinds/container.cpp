@@ -3,7 +3,6 @@
 // https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/apis/core/v1/defaults.go
 // https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/apis/core/validation/validation.go
 #include <algorithm>
-#include <unordered_set>
 
 #include "model/api/formats.hpp"
 #include "model/api/kinds/table.hpp"
@@ -142,7 +141,7 @@ void checkResourceSelector(const Place& selector) {
 }
 
 void checkProjected(const Place& projected) {
-  std::unordered_set<Json, JsonHash> paths;
+  JsonSet paths;
   for (const Place& source : projected["sources"].items()) {
     source.forbiddenIf(source.value().size() > 1, "may not specify more than 1 volume type per source");
     for (const auto& member : source.value().members()) {

@@ -1,13 +1,12 @@
 // https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/apis/core/validation/validation.go
-// https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/registry/core/pod/strategy.go
+#include "model/api/kinds/pod.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <unordered_set>
 
 #include "model/api/kinds/table.hpp"
-#include "model/api/refusal.hpp"
 
 namespace settle::api {
 namespace {
@@ -90,24 +89,6 @@ PodStatus {
 Pod { ...Object; spec PodSpec; status PodStatus; }
 )";
 
-constexpr std::array containerLists{"initContainers", "containers"};
-constexpr std::string_view tokenPrefix = "kube-api-access-";
-constexpr std::string_view tokenPath = "/var/run/secrets/kubernetes.io/serviceaccount";
-
-template <class Change>
-void editItems(Json& owner, std::string_view path, Change change) {
-  for (std::size_t index = 0; index < owner.at(path).size(); ++index) change(owner.editAt(path).edit(index));
-}
-
-template <class Change>
-void editContainers(Json& pod, Change change) {
-  for (const char* list : containerLists) editItems(pod.edit("spec"), list, change);
-}
-
-bool hasItemWith(const Json& list, std::string_view field, const Json& value) {
-  return std::any_of(list.items().begin(), list.items().end(), [&](const Json& item) { return item[field] == value; });
-}
-
 void checkToleration(const Place& toleration) {
   const Place test = toleration["operator"];
   const bool exists = test.text() == "Exists";
@@ -136,7 +117,7 @@ void checkInitContainer(const Place& container, const Json& others) {
 void checkPodSpec(const Place& spec) {
   for (const Place& container : spec["initContainers"].items())
     checkInitContainer(container, spec.value()["containers"]);
-  std::unordered_set<Json, JsonHash> hostPorts;
+  JsonSet hostPorts;
   for (const Place& container : spec["containers"].items()) {
     for (const char* path : {"lifecycle.postStart.sleep", "lifecycle.preStop.sleep"}) {
       if (container.value().at(path)["seconds"].asInt() <=
@@ -154,7 +135,7 @@ void checkPodSpec(const Place& spec) {
                                  "must match `containerPort` when `hostNetwork` is true");
     }
   }
-  std::unordered_set<Json, JsonHash> spreads;
+  JsonSet spreads;
   for (const Place& spread : spec["topologySpreadConstraints"].items()) {
     if (!spreads.insert(spec["topologySpreadConstraints"].schema().identityOf(spread.value())).second) {
       spread.fail(Place::Fault::Duplicate, "the topologyKey and whenUnsatisfiable are those of another constraint");
@@ -226,10 +207,10 @@ void checkSpecChange(const Place& spec) {
   const Place deadline = spec["activeDeadlineSeconds"];
   deadline.invalidIf(!deadline.old().isNull() && (!deadline.present() || deadline.number() > deadline.old().asInt()),
                      "must be less than or equal to previous value");
-  Json tolerations;
-  for (Json toleration : spec.value()["tolerations"].items()) tolerations.push(toleration.erase("tolerationSeconds"));
+  JsonSet tolerations;
+  for (Json toleration : spec.value()["tolerations"].items()) tolerations.insert(toleration.erase("tolerationSeconds"));
   for (Json toleration : spec.old()["tolerations"].items()) {
-    spec["tolerations"].forbiddenIf(!has(tolerations, toleration.erase("tolerationSeconds")),
+    spec["tolerations"].forbiddenIf(!tolerations.contains(toleration.erase("tolerationSeconds")),
                                     "existing toleration can not be modified except its tolerationSeconds");
   }
   const Place gates = spec["schedulingGates"];
@@ -288,165 +269,6 @@ void checkPod(const Place& pod) {
   } else {
     checkStatusChange(pod);
   }
-}
-
-// https://github.com/kubernetes/kubernetes/blob/v1.34.3/plugin/pkg/admission/serviceaccount/admission.go
-void mountToken(const Context& context, Object& pod) {
-  std::string name;
-  for (const Json& volume : pod.at("spec.volumes").items()) {
-    if (name.empty() && volume["name"].asString().starts_with(tokenPrefix)) name = volume["name"].asString();
-  }
-  const bool hasVolume = !name.empty();
-  if (!hasVolume) {
-    constexpr std::string_view letters = "bcdfghjklmnpqrstvwxz";
-    name = tokenPrefix;
-    std::uint64_t hash = hashOf({context.key.store, {}, pod.ns(), pod.name()}, "token");
-    for (int count = 0; count < 5; ++count, hash /= letters.size()) name += letters[hash % letters.size()];
-  }
-  bool mounted = false;
-  editContainers(pod, [&](Json& container) {
-    if (hasItemWith(container["volumeMounts"], "mountPath", tokenPath)) return;
-    container.edit("volumeMounts").push(Json::object({{"name", name}, {"readOnly", true}, {"mountPath", tokenPath}}));
-    mounted = true;
-  });
-  static const Json projection = Json::parse(R"({"defaultMode": 420, "sources": [
-      {"serviceAccountToken": {"expirationSeconds": 3607, "path": "token"}},
-      {"configMap": {"name": "kube-root-ca.crt", "items": [{"key": "ca.crt", "path": "ca.crt"}]}},
-      {"downwardAPI": {"items": [{"path": "namespace", "fieldRef": {"fieldPath": "metadata.namespace"}}]}}]})");
-  if (mounted && !hasVolume) pod.editAt("spec.volumes").push(Json::object({{"name", name}, {"projected", projection}}));
-}
-
-void admitServiceAccount(const Context& context, Object& pod) {
-  setDefault(pod, "spec.serviceAccountName", "default");
-  const std::string name = pod.at("spec.serviceAccountName").asString();
-  const Object account = context.find("ServiceAccount", pod.ns(), name);
-  if (!account && name != "default") {
-    throw forbidden(context.kind, pod.name(), fmt::format("serviceaccount \"{}\" not found in {}", name, pod.ns()));
-  }
-  if (pod.at("spec.automountServiceAccountToken").asBool(account["automountServiceAccountToken"].asBool(true))) {
-    mountToken(context, pod);
-  }
-  if (account.contains("imagePullSecrets")) setDefault(pod, "spec.imagePullSecrets", account["imagePullSecrets"]);
-}
-
-// https://github.com/kubernetes/kubernetes/blob/v1.34.3/plugin/pkg/admission/priority/admission.go
-void admitPriority(const Context& context, Object& pod) {
-  const std::string name = pod.at("spec.priorityClassName").asString();
-  Object priority;
-  if (name == "system-cluster-critical" || name == "system-node-critical") {
-    priority.set("value", name == "system-node-critical" ? 2'000'001'000 : 2'000'000'000);
-  } else if (!name.empty()) {
-    priority = context.find("PriorityClass", "", name);
-    if (!priority)
-      throw forbidden(context.kind, pod.name(), fmt::format("no PriorityClass with name {} was found", name));
-  } else {
-    for (const Object& each : context.storage.list("PriorityClass", "")) {
-      if (each["globalDefault"].asBool()) priority = each;
-    }
-    if (priority) pod.setAt("spec.priorityClassName", priority.name());
-  }
-  setDefault(priority, "value", 0);
-  setDefault(priority, "preemptionPolicy", "PreemptLowerPriority");
-  for (const auto& [path, field] :
-       {std::pair{"spec.priority", "value"}, {"spec.preemptionPolicy", "preemptionPolicy"}}) {
-    setDefault(pod, path, priority[field]);
-    if (pod.at(path) == priority[field]) continue;
-    throw forbidden(context.kind, pod.name(),
-                    fmt::format("{} must be that of its class, {}", path, priority[field].dump()));
-  }
-}
-
-// https://github.com/kubernetes/kubernetes/blob/v1.34.3/plugin/pkg/admission/defaulttolerationseconds/admission.go
-void admitTolerations(Object& pod) {
-  for (const char* taint : {"node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"}) {
-    const auto all = pod.at("spec.tolerations").items();
-    const bool tolerated = std::any_of(all.begin(), all.end(), [&](const Json& each) {
-      return (each["key"].isNull() || each["key"] == taint) &&
-             (each["effect"].isNull() || each["effect"] == "NoExecute");
-    });
-    if (tolerated) continue;
-    pod.editAt("spec.tolerations")
-        .push(Json::object(
-            {{"key", taint}, {"operator", "Exists"}, {"effect", "NoExecute"}, {"tolerationSeconds", 300}}));
-  }
-}
-
-void admitPod(const Context& context, Object& pod, const Object& old) {
-  if (old) {
-    for (const char* path : {"spec.priority", "spec.preemptionPolicy"}) {
-      if (pod.at(path).isNull()) copyField(pod, old, path);
-    }
-  } else {
-    for (const char* field : {"runtimeClassName", "overhead", "resources"}) {
-      if (!pod["spec"][field].isNull()) throw unmodelled(fmt::format("a pod's spec.{}", field));
-    }
-    admitServiceAccount(context, pod);
-    admitPriority(context, pod);
-  }
-  admitTolerations(pod);
-}
-
-// https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/apis/core/helper/qos/qos.go
-std::string_view qosOf(const Json& spec) {
-  bool any = false;
-  bool guaranteed = true;
-  for (const char* list : containerLists) {
-    for (const Json& container : spec[list].items()) {
-      for (const char* resource : {"cpu", "memory"}) {
-        const Quantity request = quantityOf(container.at("resources.requests")[resource]);
-        const Quantity limit = quantityOf(container.at("resources.limits")[resource]);
-        any = any || request.sign() > 0 || limit.sign() > 0;
-        guaranteed = guaranteed && limit.sign() > 0 && request == limit;
-      }
-    }
-  }
-  return !any ? "BestEffort" : guaranteed ? "Guaranteed" : "Burstable";
-}
-
-void bindLabelKeys(Json& term, const Json& labels) {
-  if (term["labelSelector"].isNull()) return;
-  for (const auto& [field, test] : {std::pair{"matchLabelKeys", "In"}, {"mismatchLabelKeys", "NotIn"}}) {
-    const Json keys = term[field];
-    for (const Json& key : keys.items()) {
-      if (!labels.contains(key.asString())) continue;
-      term.editAt("labelSelector.matchExpressions")
-          .push(Json::object({{"key", key}, {"operator", test}, {"values", Json::array({labels[key.asString()]})}}));
-    }
-  }
-}
-
-void preparePod(const Context& context, Object& pod, const Object& old) {
-  if (old) return;
-  pod.set("status", Json::object({{"phase", "Pending"}, {"qosClass", qosOf(pod["spec"])}}));
-  if (!pod.at("spec.schedulingGates").empty()) {
-    setCondition(pod,
-                 Json::object({{"type", "PodScheduled"},
-                               {"status", "False"},
-                               {"reason", "SchedulingGated"},
-                               {"message", "Scheduling is blocked due to non-empty scheduling gates"}}),
-                 context.now());
-  }
-  const Json labels = pod.labels();
-  const auto bind = [&](Json& term) {
-    bindLabelKeys(term.contains("weight") ? term.edit("podAffinityTerm") : term, labels);
-  };
-  editItems(pod, "spec.topologySpreadConstraints", bind);
-  for (const char* affinity : {"podAffinity", "podAntiAffinity"}) {
-    for (const char* need : {"required", "preferred"}) {
-      editItems(pod, fmt::format("spec.affinity.{}.{}DuringSchedulingIgnoredDuringExecution", affinity, need), bind);
-    }
-  }
-}
-
-void preparePodStatus(const Context& /*context*/, Object& pod, const Object& old) {
-  for (const char* path : {"status.qosClass", "status.observedGeneration"}) {
-    if (pod.at(path).isNull()) copyField(pod, old, path);
-  }
-  editItems(pod, "status.conditions", [&](Json& condition) {
-    if (!condition.contains("observedGeneration")) {
-      copyField(condition, old.condition(condition["type"].asString()), "observedGeneration");
-    }
-  });
 }
 
 }  // namespace

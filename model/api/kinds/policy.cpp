@@ -21,9 +21,13 @@ BudgetSpec {
   minAvailable,maxUnavailable *CountOrPercent; selector *LabelSelector replace;
   unhealthyPodEvictionPolicy *string AlwaysAllow|IfHealthyBudget;
 }
+BudgetCondition {
+  type Qualified always required; status always required True|False|Unknown; reason always required; message always;
+  observedGeneration long 0..; lastTransitionTime time required;
+}
 BudgetStatus {
   observedGeneration long; disruptedPods {}time; disruptionsAllowed,currentHealthy,desiredHealthy,expectedPods Count always;
-  conditions []Condition key=type;
+  conditions []BudgetCondition key=type unique=type;
 }
 PodDisruptionBudget { ...Object; spec BudgetSpec; status BudgetStatus; }
 

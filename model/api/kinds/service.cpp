@@ -7,7 +7,6 @@
 #include <map>
 #include <optional>
 #include <set>
-#include <unordered_set>
 
 #include "model/api/formats.hpp"
 #include "model/api/kinds/table.hpp"
@@ -75,7 +74,7 @@ void completeSpec(Json& spec) {
 void checkPorts(const Place& spec) {
   const Place ports = spec["ports"];
   ports.requiredIf(!ports.present() && !isHeadless(spec.value()) && needsAddress(spec.value()));
-  std::unordered_set<Json, JsonHash> seen;
+  JsonSet seen;
   for (const Place& port : ports.items()) {
     const Json& value = port.value();
     port["name"].requiredIf(ports.value().size() > 1 && !value.contains("name"));
@@ -228,7 +227,7 @@ class Allocator {
   }
 
   const Context& context_;
-  std::unordered_set<Json, JsonHash> taken_;
+  JsonSet taken_;
 };
 
 void allocateAddress(Allocator& allocator, Json& spec, const Place& place) {

@@ -100,6 +100,7 @@ class Tables {
       }
       types_[name] = &schema;
     }
+    for (const Hook& hook : table.hooks) static_cast<void>(type(hook.type));
     kinds_.insert(kinds_.end(), table.kinds.begin(), table.kinds.end());
   }
 
