@@ -47,7 +47,7 @@ class ActorRunner final : public Runner, private api::View {
   Clock::time_point run() override {
     auto next = Clock::time_point::max();
     for (Agent& agent : agents_) {
-      const std::uint64_t version = stores_[agent.actor.store].version();
+      const std::uint64_t version = stores_[agent.actor.store.empty() ? api::mainStore : agent.actor.store].version();
       const auto changed = [](const auto& read) { return read.first->revision != read.second; };
       if (agent.dormant || agent.due <= Clock::now() || std::any_of(agent.reads.begin(), agent.reads.end(), changed)) {
         act(agent);

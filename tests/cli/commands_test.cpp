@@ -225,6 +225,15 @@ TEST_CASE("a signal ends a search with exit 3 and a report") {
   checkInOrder(desk.read("out"), {"INCONCLUSIVE", "A signal ended"});
 }
 
+TEST_CASE("serve prints a kubeconfig, and a signal ends it well") {
+  const Desk desk;
+  // The scenario's own actors run too, and one that an operator brings has no store.
+  const std::string file = desk.quirky("signal", "stores: {ring: {kinds: [CassandraNode]}}\n");
+  CHECK(runProcess(desk, {"serve", file, "--port", "0", "--set", "controllers[1].use=cassandra", "--set",
+                          "objects[2]=" + std::filesystem::absolute("scenarios/cassandra/crd.yaml").string()}) == 0);
+  checkInOrder(desk.read("out"), {"kind: Config", "http://127.0.0.1:"});
+}
+
 TEST_CASE("a full disk leaves the old trace, and the result is still printed") {
   const Desk desk;
   desk.write("traces/no-node-stays-decommissioned.json", "the old trace");
