@@ -40,7 +40,13 @@ def stored_form(case: Disagreement) -> bool:
     }
     first_write = real["kind"] in ("PersistentVolumeClaim", "Job") and len(versions) == 1
     applied_empty = any("settle.dev" in each and "apply-patch" in each and ": []" in each for each in case.history)
-    return first_write or applied_empty or real.get("spec", {}).get("type") == "ExternalName"
+    return first_write or applied_empty
+
+
+def external_name(case: Disagreement) -> bool:
+    was_external = any(each.get("spec", {}).get("type") == "ExternalName" for each in case.earlier[0])
+    about_policy = ["internalTrafficPolicy:" in each or "/resourceVersion:" in each for each in case.differences]
+    return was_external and all(about_policy)
 
 
 def clock(case: Disagreement) -> bool:
@@ -64,10 +70,8 @@ def empty_maps(case: Disagreement) -> bool:
 
 
 def answers_to_deletes(case: Disagreement) -> bool:
-    return (
-        all(each.endswith("real [], simulated None") for each in case.differences)
-        or case.differences == ["/spec/internalTrafficPolicy: real 'Cluster', simulated absent"]
-        or (case.codes() == (200, 200) and '"dryRun"' in case.history[-1] and not case.answers[0].body["metadata"])
+    return all(each.endswith("real [], simulated None") for each in case.differences) or (
+        case.codes() == (200, 200) and '"dryRun"' in case.history[-1] and not case.answers[0].body["metadata"]
     )
 
 
@@ -81,6 +85,7 @@ def panics(case: Disagreement) -> bool:
 
 LISTED = {
     "stored form": stored_form,
+    "ExternalName": external_name,
     "clock": clock,
     "respelled quantities": respelled_quantities,
     "empty maps": empty_maps,

@@ -142,11 +142,12 @@ bool hasKey(const Schema& list, const Json& item) { return list.keys.empty() || 
 bool fits(const Schema& schema, const Json& value) {
   switch (schema.type) {
     case Type::Any:
+      return true;
     case Type::IntOrString:
     case Type::Quantity:
     case Type::Time:
     case Type::MicroTime:
-      return true;
+      return !value.isObject() && !value.isArray();
     case Type::Struct:
     case Type::Map:
       return value.isObject();

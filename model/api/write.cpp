@@ -218,8 +218,7 @@ Response update(Context& context) {
   if (!patching || !old) checkPreconditions(context, Json::object({{"uid", object.metadata()["uid"]}}), old);
   if (!patching) recordUpdate(context, subject, context.request.body, object, old);
   if (old) return replace(context, std::move(object), old);
-  wipeSystemFields(object);
-  object.eraseAt("metadata.resourceVersion");
+  object.eraseAt("metadata.resourceVersion").eraseAt("metadata.selfLink");
   return insert(context, std::move(object));
 }
 
