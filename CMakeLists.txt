@@ -4,6 +4,9 @@ project(settle VERSION 0.1.0 DESCRIPTION "A model checker and simulator for Kube
 option(SETTLE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SETTLE_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
 option(SETTLE_WERROR "Treat compiler warnings as errors" OFF)
+# Whoever has warnings as errors is likely to be editing settle, and to compile a file at a time.
+string(COMPARE NOTEQUAL "${SETTLE_WERROR}" ON unity_by_default)
+option(SETTLE_UNITY "Compile each library and test program as one unit" ${unity_by_default})
 
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)

@@ -6,6 +6,8 @@ settle_room(serve serve PUBLIC settle_world
 settle_room(cli cli PUBLIC settle_runtime PRIVATE settle_load settle_report settle_serve CLI11::CLI11 Threads::Threads)
 settle_embed(settle_cli starter starter)
 target_compile_definitions(settle_cli PRIVATE SETTLE_VERSION="${PROJECT_VERSION}")
+settle_apart(cli/command_line.cpp serve/http.cpp)
+settle_cold(settle_load settle_report settle_cli)
 
 add_executable(settle cli/main.cpp)
 settle_configure(settle)

@@ -3,7 +3,6 @@
 namespace settle::checker {
 namespace {
 
-constexpr std::uint64_t kEmpty = Tables::Snapshot::kEmpty;
 /// Smaller tables grow at each collision, so that all their keys are in their first places.
 constexpr std::uint32_t kLeastProbedMask = 15;
 constexpr std::size_t kMostCells = std::size_t{1} << 30U;
@@ -16,21 +15,21 @@ std::uint32_t strideOf(std::uint32_t key) { return highOf(key * std::uint64_t{0x
 std::uint64_t Tables::find(Snapshot table, std::uint32_t key) {
   for (std::uint32_t at = key;; at += strideOf(key)) {
     const std::uint64_t entry = table.guess(at);
-    if (lowOf(entry) == key || entry == kEmpty) return entry;
-    if (table.mask_ < kLeastProbedMask) return kEmpty;
+    if (lowOf(entry) == key || entry == Snapshot::kEmpty) return entry;
+    if (table.mask_ < kLeastProbedMask) return Snapshot::kEmpty;
   }
 }
 
 std::optional<std::uint32_t> Tables::find(Id table, std::uint32_t key) const {
   const std::uint64_t entry = find(Snapshot(cells(), table), key);
-  if (entry == kEmpty) return std::nullopt;
+  if (entry == Snapshot::kEmpty) return std::nullopt;
   return highOf(entry);
 }
 
 std::uint32_t Tables::allocate(std::size_t count) {
   if (cells_.size() + count > kMostCells) throw Stop{Ending::MemoryLimit};
   const std::size_t first = cells_.append(count);
-  for (std::size_t at = first; at < first + count; ++at) cells_[at].store(kEmpty, std::memory_order_relaxed);
+  for (std::size_t at = first; at < first + count; ++at) cells_[at].store(Snapshot::kEmpty, std::memory_order_relaxed);
   return static_cast<std::uint32_t>(first);
 }
 
@@ -45,7 +44,7 @@ void Tables::insert(Id table, std::uint32_t key, std::uint32_t value) {
   for (;; grow(table)) {
     const std::uint64_t head = cells_[table];
     const std::uint32_t mask = lowOf(head);
-    const bool collides = Snapshot(cells(), table).guess(key) != kEmpty;
+    const bool collides = Snapshot(cells(), table).guess(key) != Snapshot::kEmpty;
     const std::uint32_t mostEntries = collides ? mask / 2 : mask - mask / 8;
     if (mask < kLeastProbedMask ? !collides : cells_[highOf(head) - 1] < mostEntries) {
       place(head, pairOf(value, key));
@@ -58,7 +57,7 @@ void Tables::place(std::uint64_t head, std::uint64_t entry) {
   Cell* entries = &cells_[highOf(head)];
   const std::uint32_t mask = lowOf(head);
   std::uint32_t at = lowOf(entry);
-  while (entries[at & mask] != kEmpty) at += strideOf(lowOf(entry));
+  while (entries[at & mask] != Snapshot::kEmpty) at += strideOf(lowOf(entry));
   entries[at & mask].store(entry, std::memory_order_release);
   if (mask != 0) entries[-1].store(entries[-1] + 1, std::memory_order_relaxed);
 }
@@ -71,7 +70,7 @@ void Tables::grow(Id table) {
   cells_[counter].store(0, std::memory_order_relaxed);
   const std::uint64_t head = pairOf(counter + 1, 2 * size - 1);
   for (std::uint32_t at = 0; at < size; ++at) {
-    if (const std::uint64_t entry = cells_[highOf(old) + at]; entry != kEmpty) place(head, entry);
+    if (const std::uint64_t entry = cells_[highOf(old) + at]; entry != Snapshot::kEmpty) place(head, entry);
   }
   cells_[table].store(head, std::memory_order_release);
 }

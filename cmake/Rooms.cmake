@@ -13,6 +13,24 @@ function(settle_configure target)
     target_compile_definitions(${target} PUBLIC FMT_DEPRECATED_HEAVY_CORE)
   endif()
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)
+  # Most of the time for one source goes into its headers. A batch size of 0 means all of the target's sources.
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SETTLE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  if(SETTLE_UNITY)
+    # GCC takes the sources of a unit for headers, where a type from an anonymous namespace would be a mistake.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  endif()
+endfunction()
+
+# settle_apart(sources...): keeps these out of their room's unit, and with them a heavy header's names and macros.
+function(settle_apart)
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
+# settle_cold(targets...): no search spends its time in these, so they are optimised less, and build sooner.
+function(settle_cold)
+  foreach(target IN LISTS ARGN)
+    target_compile_options(${target} PRIVATE $<$<AND:$<BOOL:${SETTLE_UNITY}>,$<NOT:$<CONFIG:Debug>>>:-O1>)
+  endforeach()
 endfunction()
 
 # settle_room(NAME FOLDER [PUBLIC libraries...] [PRIVATE libraries...]): the library settle_NAME, from FOLDER's sources.

@@ -4,3 +4,4 @@ settle_room(cel cel PUBLIC settle_objects PRIVATE taocpp::pegtl PkgConfig::re2 B
 settle_room(api api PUBLIC settle_cel PRIVATE PkgConfig::re2 Boost::headers)
 settle_room(runtime runtime PUBLIC settle_api)
 settle_room(world world PUBLIC settle_runtime settle_checker PRIVATE PkgConfig::xxhash Boost::headers)
+settle_apart(objects/json_text.cpp cel/parser.cpp)

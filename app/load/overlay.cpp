@@ -37,13 +37,13 @@ bool skip(std::string_view& text, char wanted) {
   return found;
 }
 
-std::string unescaped(std::string text) {
+std::string unescapedKey(std::string text) {
   static const RE2 escape(R"((?s)\\(.))");
   RE2::GlobalReplace(&text, escape, R"(\1)");
   return text;
 }
 
-std::string escaped(std::string text) {
+std::string escapedKey(std::string text) {
   static const RE2 special(R"([.\[\\])");
   RE2::GlobalReplace(&text, special, R"(\\\0)");
   return text;
@@ -54,7 +54,7 @@ std::vector<Segment> parsePath(const Node& setting) {
   std::string_view rest = setting.key;
   bool valid = true;
   for (bool more = true; more; more = skip(rest, '.')) {
-    path.push_back({unescaped(takeUntil(rest, ".["))});
+    path.push_back({unescapedKey(takeUntil(rest, ".["))});
     valid = valid && !path.back().key.empty();
     while (skip(rest, '[')) {
       std::size_t index = 0;
@@ -73,7 +73,7 @@ std::vector<Segment> parsePath(const Node& setting) {
 Node setValue(const std::string& written, const Place& place) {
   static const RE2 typed("true|True|TRUE|false|False|FALSE|null|Null|NULL|0|-?[1-9][0-9]{0,17}");
   if (RE2::FullMatch(written, typed)) return {.scalar = typedScalar(written), .spelling = written, .place = place};
-  return {.scalar = unescaped(written), .place = place};
+  return {.scalar = unescapedKey(written), .place = place};
 }
 
 void spellOut(Node& fault) {
@@ -177,9 +177,9 @@ void addSettings(const Json& from, const Json& to, const std::string& path, Json
   if (from == to) return;
   if (from.isObject() && to.isObject()) {
     const std::string prefix = path.empty() ? "" : path + ".";
-    for (const auto& [key, old] : from.members()) addSettings(old, to[key], prefix + escaped(key), settings);
+    for (const auto& [key, old] : from.members()) addSettings(old, to[key], prefix + escapedKey(key), settings);
     for (const auto& [key, added] : to.members()) {
-      if (!from.contains(key) && !added.isNull()) settings.set(prefix + escaped(key), added);
+      if (!from.contains(key) && !added.isNull()) settings.set(prefix + escapedKey(key), added);
     }
   } else if (from.isArray() && to.isArray() && from.size() == to.size()) {
     for (std::size_t i = 0; i < to.size(); ++i) {

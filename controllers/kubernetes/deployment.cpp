@@ -12,7 +12,7 @@
 namespace settle::kubernetes {
 namespace {
 
-constexpr std::string_view hashLabel = "pod-template-hash";
+constexpr std::string_view templateHashLabel = "pod-template-hash";
 constexpr std::string_view ownAnnotations = "deployment.kubernetes.io/";
 constexpr std::string_view revisionAnnotation = "deployment.kubernetes.io/revision";
 constexpr std::string_view historyAnnotation = "deployment.kubernetes.io/revision-history";
@@ -30,7 +30,7 @@ std::int64_t availableIn(const Object& set) { return set.at("status.availableRep
 std::int64_t revisionOf(const Object& set) { return numberIn(set.annotation(revisionAnnotation), 0); }
 
 Json withoutHash(Json podTemplate) {
-  podTemplate.editAt("metadata.labels").erase(hashLabel);
+  podTemplate.editAt("metadata.labels").erase(templateHashLabel);
   return podTemplate;
 }
 
@@ -149,9 +149,9 @@ class DeploymentSync {
       hash = templateHash(podTemplate, collisions);
       name = deployment_.name().substr(0, 252 - hash.size()) + "-" + hash;
     }
-    podTemplate.editAt("metadata.labels").set(hashLabel, hash);
+    podTemplate.editAt("metadata.labels").set(templateHashLabel, hash);
     Json selector = deployment_.at("spec.selector");
-    selector.edit("matchLabels").set(hashLabel, hash);
+    selector.edit("matchLabels").set(templateHashLabel, hash);
     Object set("ReplicaSet", deployment_.ns(), name);
     set.set("apiVersion", "apps/v1").setAt("metadata.labels", podTemplate.at("metadata.labels"));
     set.set("spec", Json::object({{"selector", selector}, {"template", podTemplate}}));

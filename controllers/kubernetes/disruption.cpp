@@ -41,7 +41,7 @@ std::optional<std::int64_t> expectedScale(Cluster& cluster, const std::vector<Ob
   return sum;
 }
 
-void sync(Cluster& cluster, const Object& budget) {
+void syncBudget(Cluster& cluster, const Object& budget) {
   const Selector selector = Selector::fromJson(budget.at("spec.selector"));
   std::vector<Object> pods;
   for (const Object& pod : inNamespace(podSummaries(cluster), budget.ns())) {
@@ -74,7 +74,7 @@ void sync(Cluster& cluster, const Object& budget) {
 }  // namespace
 
 void syncDisruptionBudgets(Cluster& cluster) {
-  for (const Object& budget : cluster.list("PodDisruptionBudget", budgetFields)) sync(cluster, budget);
+  for (const Object& budget : cluster.list("PodDisruptionBudget", budgetFields)) syncBudget(cluster, budget);
 }
 
 }  // namespace settle::kubernetes

@@ -86,7 +86,7 @@ std::vector<Object> wantedSlices(Cluster& cluster, const Object& service) {
   return slices;
 }
 
-void sync(Cluster& cluster, const Object& service, const std::vector<Object>& stored) {
+void syncSlices(Cluster& cluster, const Object& service, const std::vector<Object>& stored) {
   const std::vector<Object> wanted = wantedSlices(cluster, service);
   const auto same = [](const Json& left, const Json& right) {
     return left == right || (left.empty() && right.empty());
@@ -116,7 +116,7 @@ void syncEndpointSlices(Cluster& cluster) {
     if (!slice.terminating()) slices[slice.controllerRef()["uid"].asString()].push_back(slice);
   }
   for (const Object& service : services) {
-    if (!service.terminating()) sync(cluster, service, slices[service.uid()]);
+    if (!service.terminating()) syncSlices(cluster, service, slices[service.uid()]);
   }
 }
 

@@ -11,8 +11,6 @@
 namespace settle::kubernetes {
 namespace {
 
-Object setFields(const Object& set) { return pick(set, {"metadata.uid", "metadata.generation", "spec", "status"}); }
-
 Json statusOf(Cluster& cluster, const Object& set, const std::vector<Object>& pods) {
   const Selector labels = Selector::fromJson(Json::object({{"matchLabels", set.at("spec.template.metadata.labels")}}));
   const auto count = [&](const std::function<bool(const Object&)>& test) {
@@ -27,7 +25,7 @@ Json statusOf(Cluster& cluster, const Object& set, const std::vector<Object>& po
   });
 }
 
-void sync(Cluster& cluster, const Object& set, const std::vector<Object>& pods) {
+void syncReplicas(Cluster& cluster, const Object& set, const std::vector<Object>& pods) {
   if (cluster.writeStatus("update the status", set, statusOf(cluster, set, pods)) && !cluster.live()) return;
   if (set.terminating()) return;
   const std::int64_t missing = set.at("spec.replicas").asInt(1) - std::ssize(pods);
@@ -49,7 +47,7 @@ void syncReplicaSets(Cluster& cluster) {
   std::copy_if(all.begin(), all.end(), std::back_inserter(active), isActive);
   const Dependents dependents(active);
   for (const Object& set : sets) {
-    if (const auto pods = dependents.claim(cluster, set)) sync(cluster, set, *pods);
+    if (const auto pods = dependents.claim(cluster, set)) syncReplicas(cluster, set, *pods);
   }
 }
 

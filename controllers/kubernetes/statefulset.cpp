@@ -15,15 +15,14 @@ namespace {
 constexpr std::string_view revisionLabel = "controller-revision-hash";
 constexpr std::string_view podNameLabel = "statefulset.kubernetes.io/pod-name";
 constexpr std::string_view podIndexLabel = "apps.kubernetes.io/pod-index";
-constexpr std::string_view hashLabel = "controller.kubernetes.io/hash";
-
-Object setFields(const Object& set) { return pick(set, {"metadata.uid", "metadata.generation", "spec", "status"}); }
+constexpr std::string_view revisionHashLabel = "controller.kubernetes.io/hash";
 
 Object claimOwners(const Object& claim) { return pick(claim, {"metadata.ownerReferences"}); }
 
 Object revisionFields(const Object& revision) {
   const Json& controller = revision.controllerRef();
-  if (revision.label(hashLabel).empty() || (!controller.isNull() && controller["kind"] != "StatefulSet")) return {};
+  if (revision.label(revisionHashLabel).empty() || (!controller.isNull() && controller["kind"] != "StatefulSet"))
+    return {};
   return pick(revision, {"metadata.ownerReferences", "data", "revision"});
 }
 
@@ -172,7 +171,7 @@ class SetSync {
       revision.setAt("metadata.labels", podTemplate.at("metadata.labels"));
       revision.setController(set_);
     }
-    revision.setLabel(hashLabel, hash).set("apiVersion", "apps/v1").set("revision", history ? number : 1);
+    revision.setLabel(revisionHashLabel, hash).set("apiVersion", "apps/v1").set("revision", history ? number : 1);
     revision.setAt("data.spec.template", podTemplate.set("$patch", "replace"));
     return revision;
   }

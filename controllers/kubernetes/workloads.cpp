@@ -27,6 +27,8 @@ Object podSummary(const Object& pod) {
   return summary;
 }
 
+Object setFields(const Object& set) { return pick(set, {"metadata.uid", "metadata.generation", "spec", "status"}); }
+
 bool isAvailable(Cluster& cluster, const Object& pod, const Object& owner) {
   return isReady(pod) && cluster.delayIsOver(pod["readySince"], owner.at("spec.minReadySeconds").asInt());
 }

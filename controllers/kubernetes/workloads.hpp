@@ -20,6 +20,9 @@ inline constexpr std::int64_t burstLimit = 500;
 Object podSummary(const Object& pod);
 inline Objects podSummaries(Cluster& cluster) { return cluster.list("Pod", podSummary); }
 
+/// A projection: what the controller of a ReplicaSet or a StatefulSet reads of it.
+Object setFields(const Object& set);
+
 /// These take a summary.
 inline bool isReady(const Object& pod) { return !pod["readySince"].isNull(); }
 inline bool hasEnded(const Object& pod) { return pod["phase"] == "Succeeded" || pod["phase"] == "Failed"; }

@@ -10,13 +10,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct Options {
+struct AnvilOptions {
   ChildOptions children;
   bool updateAll = true;
   bool checkOwner = false;
 };
 
-Error reconcileChild(Client& client, const Object& cluster, const Object& desired, const Options& options) {
+Error createOrUpdateChild(Client& client, const Object& cluster, const Object& desired, const AnvilOptions& options) {
   const bool changeable = desired.kind() == "StatefulSet" || desired.name() == cluster.name() + "-server-conf";
   if (!options.updateAll && !changeable) return ignoreAlreadyExists(client.create(desired));
   auto [found, err] = client.live().get(desired.kind(), nameOf(desired));
@@ -30,11 +30,11 @@ Error reconcileChild(Client& client, const Object& cluster, const Object& desire
   return client.update(std::as_const(found));
 }
 
-Result reconcile(Client& client, const ObjectName& key, const Options& options) {
+Result reconcileAsAnvil(Client& client, const ObjectName& key, const AnvilOptions& options) {
   const auto [cluster, getErr] = client.live().get("RabbitmqCluster", key);
   if (getErr) return ignoreNotFound(getErr);
   for (const Object& child : childrenOf(cluster, options.children)) {
-    if (Error err = client.phase(reconcileChild, cluster, child, options)) return err;
+    if (Error err = client.phase(createOrUpdateChild, cluster, child, options)) return err;
   }
   return requeueAfter(1min);
 }
@@ -47,8 +47,9 @@ OperatorType anvilController() {
               {{"updateAll", true, "Update every child; at first only the server's ConfigMap and the StatefulSet were"},
                {"checkOwner", false, "Update the StatefulSet only if this very cluster owns it"}}),
           [](const Json& with) {
-            const Options options{ChildOptions::from(with), with["updateAll"].asBool(), with["checkOwner"].asBool()};
-            return Builder("rabbitmq").forKind("RabbitmqCluster").complete(reconcile, options);
+            const AnvilOptions options{ChildOptions::from(with), with["updateAll"].asBool(),
+                                       with["checkOwner"].asBool()};
+            return Builder("rabbitmq").forKind("RabbitmqCluster").complete(reconcileAsAnvil, options);
           }};
 }
 

@@ -11,14 +11,14 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct Options {
+struct DecommissionerOptions {
   std::string cluster;
   bool onlyPastReplicas = false;
   bool retainVolumes = true;
 };
 
 /// The names of the data claims that no listed pod refers to.
-std::vector<std::string> unusedClaims(Client& client, const Object& set, const Options& options) {
+std::vector<std::string> unusedClaims(Client& client, const Object& set, const DecommissionerOptions& options) {
   const auto claimsInUse = [](Client& inner, const Object& owner) {
     std::vector<std::string> names;
     for (const Object& pod : inner.list("Pod", owner.ns(), "app=" + owner.name()).value) {
@@ -36,7 +36,7 @@ std::vector<std::string> unusedClaims(Client& client, const Object& set, const O
   return unused;
 }
 
-Error deleteClaim(Client& client, const ObjectName& name, const Options& options) {
+Error deleteClaim(Client& client, const ObjectName& name, const DecommissionerOptions& options) {
   const auto [claim, claimErr] = client.get("PersistentVolumeClaim", name);
   if (claimErr) return ignoreNotFound(claimErr);
   if (const Json& volumeName = claim.at("spec.volumeName"); options.retainVolumes && !volumeName.isNull()) {
@@ -46,7 +46,7 @@ Error deleteClaim(Client& client, const ObjectName& name, const Options& options
 }
 
 /// Says whether work is pending.
-Answer<bool> cleanUpClaims(Client& client, const Object& set, const Options& options) {
+Answer<bool> cleanUpClaims(Client& client, const Object& set, const DecommissionerOptions& options) {
   const std::vector<std::string> unused = client.phase(unusedClaims, set, options);
   const Json first = unused.empty() ? Json() : Json(unused.front());
   const std::string memo = "claim of " + set.name();
@@ -77,7 +77,7 @@ Answer<bool> removeLostBroker(Client& client, const Object& set) {
   return {true, decommission(client, *lost)};
 }
 
-Result reconcile(Client& client, const ObjectName& key, const Options& options) {
+Result reconcileBrokers(Client& client, const ObjectName& key, const DecommissionerOptions& options) {
   const Client kube = client.in(options.cluster);
   // Its status does not matter here.
   const Object set = kube.phase(
@@ -104,13 +104,13 @@ OperatorType decommissioner() {
            {"onlyPastReplicas", false, "Delete only claims past the replica count, as its forerunner does"},
            {"retainVolumes", true, "Set a volume's reclaim policy to Retain before deleting its claim"}},
           [](const Json& with) {
-            const Options options{with["cluster"].asString(), with["onlyPastReplicas"].asBool(),
-                                  with["retainVolumes"].asBool()};
+            const DecommissionerOptions options{with["cluster"].asString(), with["onlyPastReplicas"].asBool(),
+                                                with["retainVolumes"].asBool()};
             return Builder("decommissioner")
                 .forKind(kindIn(options.cluster, "StatefulSet"))
                 .owns(kindIn(options.cluster, "Pod"))
                 .watches(kindIn(options.cluster, "PersistentVolumeClaim"), byLabel("app"))
-                .complete(reconcile, options);
+                .complete(reconcileBrokers, options);
           }};
 }
 

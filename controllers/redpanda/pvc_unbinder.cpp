@@ -9,7 +9,7 @@ using namespace std::chrono_literals;
 
 constexpr auto unbindAfter = 5min;
 
-struct Options {
+struct UnbinderOptions {
   std::string cluster;
   bool onlyLostNodes = false;
 };
@@ -31,7 +31,7 @@ Error findNode(Client& client, const Object& volume) {
 }
 
 /// Says whether the pod's claim is deleted or missing.
-Answer<bool> unbindClaim(Client& client, const Object& pod, const Options& options) {
+Answer<bool> unbindClaim(Client& client, const Object& pod, const UnbinderOptions& options) {
   const auto [claim, claimErr] = client.get("PersistentVolumeClaim", {pod.ns(), claimNameOf(pod.name())});
   if (claimErr) return {true, ignoreNotFound(claimErr)};
   if (claim.at("spec.volumeName").isNull()) return {};
@@ -45,7 +45,7 @@ Answer<bool> unbindClaim(Client& client, const Object& pod, const Options& optio
   return {true, client.remove(claim, {.sameUid = true, .sameVersion = true})};
 }
 
-Result reconcile(Client& home, const ObjectName& key, const Options& options) {
+Result reconcilePendingPod(Client& home, const ObjectName& key, const UnbinderOptions& options) {
   const Client client = home.in(options.cluster);
   const auto [pod, podErr] = client.get("Pod", key);
   if (podErr) return ignoreNotFound(podErr);
@@ -65,12 +65,12 @@ OperatorType pvcUnbinder() {
           {{"cluster", "main", "The cluster that it looks after"},
            {"onlyLostNodes", false, "Leave a volume alone while its node exists"}},
           [](const Json& with) {
-            const Options options{with["cluster"].asString(), with["onlyLostNodes"].asBool()};
+            const UnbinderOptions options{with["cluster"].asString(), with["onlyLostNodes"].asBool()};
             const auto pending = [](const Event& event) { return isPendingInStatefulSet(event.object); };
             return Builder("pvc-unbinder")
                 .forKind(kindIn(options.cluster, "Pod"), pending)
                 .readsTimesOf("Pod")
-                .complete(reconcile, options);
+                .complete(reconcilePendingPod, options);
           }};
 }
 

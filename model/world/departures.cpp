@@ -7,14 +7,14 @@
 namespace settle::world {
 namespace {
 
-constexpr std::size_t noParent = ~std::size_t{0};
+constexpr std::size_t noBranch = ~std::size_t{0};
 
 class DepartureSearch {
  public:
   DepartureSearch(World& world, std::span<const Claim* const> claims) : stepper_(world), claims_(claims) {}
 
   DepartureReport run(const std::function<bool(std::size_t)>& mustStop) {
-    std::deque<Branch> current{{noParent}};
+    std::deque<Branch> current{{noBranch}};
     for (unsigned departures = 0; !current.empty(); ++departures) {
       std::deque<Branch> next;
       for (; !current.empty(); current.pop_front()) {
@@ -30,7 +30,7 @@ class DepartureSearch {
  private:
   /// A step from a node.
   struct Branch {
-    std::size_t parent = noParent;
+    std::size_t parent = noBranch;
     checker::Move move;
   };
   struct Node {
@@ -58,7 +58,7 @@ class DepartureSearch {
     const std::size_t firstNew = nodes_.size();
     for (;;) {
       FairOrder order;
-      if (branch.parent != noParent) {
+      if (branch.parent != noBranch) {
         goTo(branch.parent);
         walk_.take(branch.move);
         order = nodes_[branch.parent].order;

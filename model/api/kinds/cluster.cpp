@@ -14,7 +14,7 @@
 namespace settle::api {
 namespace {
 
-constexpr std::string_view types = R"(
+constexpr std::string_view clusterTypes = R"(
 Finalizer = Qualified;
 NamespaceSpec { finalizers []Finalizer; }
 NamespaceStatus { phase =Active; conditions []PlainCondition key=type; }
@@ -199,7 +199,7 @@ void permitDefinition(const Context& context, Object& definition, const Object& 
 
 Table clusterTable() {
   const Strategy webhooks{.generation = {"webhooks"}, .needsVersion = true, .anyFinalizer = true};
-  return {types,
+  return {clusterTypes,
           {
               {"Finalizer",
                [](const Place& finalizer) {

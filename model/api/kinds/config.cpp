@@ -8,7 +8,7 @@
 namespace settle::api {
 namespace {
 
-constexpr std::string_view types = R"(
+constexpr std::string_view configTypes = R"(
 ConfigMap { ...Object; immutable *bool; data {}string; binaryData {}bytes; }
 Secret { ...Object; immutable *bool; data {}bytes; stringData {}string; type =Opaque; }
 ServiceAccount {
@@ -133,7 +133,7 @@ void checkGroupedEvent(const Place& event) {
 
 Table configTable() {
   return {
-      types,
+      configTypes,
       {
           {"ConfigMap", checkConfigMap},
           {"Secret", checkSecret, foldStringData},

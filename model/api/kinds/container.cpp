@@ -10,7 +10,7 @@
 namespace settle::api {
 namespace {
 
-constexpr std::string_view types = R"(
+constexpr std::string_view containerTypes = R"(
 RelativePath = string;  EnvName = string;  FileMode = int 0..511;  UnixId = long 0..2147483647;
 
 FieldSelector atomic { apiVersion v1| =v1; fieldPath always required; }
@@ -223,7 +223,7 @@ void completeContainer(Json& container) {
 }  // namespace
 
 Table containerTable() {
-  return {types,
+  return {containerTypes,
           {
               {"RelativePath", checkName<relativePathFault>},
               {"EnvName", checkName<envNameFault>},

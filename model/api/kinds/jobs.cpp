@@ -9,7 +9,7 @@
 namespace settle::api {
 namespace {
 
-constexpr std::string_view types = R"(
+constexpr std::string_view jobTypes = R"(
 ExitCodes { containerName *string; operator always required In|NotIn; values []int set always required; }
 ConditionPattern { type Qualified always required; status always True|False|Unknown =True; }
 FailureRule {
@@ -206,7 +206,7 @@ void checkCronJob(const Place& cronJob) {
 }  // namespace
 
 Table jobTable() {
-  return {types,
+  return {jobTypes,
           {
               {"FailureRule", [](const Place& rule) { rule.hasOneOf({"onExitCodes", "onPodConditions"}); }},
               {"PodUid", [](const Place& uid) { uid.invalidIf(uid.text().empty(), "must not be empty"); }},

@@ -10,7 +10,7 @@
 namespace settle::api {
 namespace {
 
-constexpr std::string_view types = R"(
+constexpr std::string_view metaTypes = R"(
 DnsLabel = string;  Subdomain = string;  Qualified = string;  LabelValue = string;  PathSegment = string;
 ConfigKey = string;  PortName = string;  Ip = string;  RoutableIp = string;  Cidr = string;
 Count = int 0..;  Port = int 1..65535;  PortOrName = intOrString;  CountOrPercent = intOrString;
@@ -103,7 +103,7 @@ void checkDeleteOptions(const Place& options) {
 }  // namespace
 
 Table metaTable() {
-  return {types,
+  return {metaTypes,
           {
               {"DnsLabel", checkName<dnsLabelFault>},
               {"Subdomain", checkName<dnsSubdomainFault>},

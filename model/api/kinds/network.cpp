@@ -9,7 +9,7 @@
 namespace settle::api {
 namespace {
 
-constexpr std::string_view types = R"(
+constexpr std::string_view networkTypes = R"(
 EndpointAddress atomic { ip RoutableIp always required; hostname DnsLabel; nodeName *Subdomain; targetRef *ObjectReference; }
 EndpointPort atomic { name DnsLabel; port Port always required; protocol Protocol =TCP; appProtocol *Qualified; }
 EndpointSubset { addresses,notReadyAddresses []EndpointAddress; ports []EndpointPort; }
@@ -122,7 +122,7 @@ void completePolicy(Json& spec) {
 }  // namespace
 
 Table networkTable() {
-  return {types,
+  return {networkTypes,
           {
               {"EndpointSubset", checkSubset},
               {"EndpointSlice", checkSlice},

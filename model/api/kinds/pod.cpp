@@ -11,7 +11,7 @@
 namespace settle::api {
 namespace {
 
-constexpr std::string_view types = R"(
+constexpr std::string_view podTypes = R"(
 Weight = int 1..100;
 TaintEffect = string NoSchedule|PreferNoSchedule|NoExecute;
 PreemptionPolicy = string PreemptLowerPriority|Never;
@@ -290,7 +290,7 @@ void checkMounts(const Place& spec, const Json& claimTemplates) {
 
 Table podTable() {
   return {
-      types,
+      podTypes,
       {
           {"Toleration", checkToleration},
           {"PodTerm", checkLabelKeys},

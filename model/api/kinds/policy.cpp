@@ -7,7 +7,7 @@
 namespace settle::api {
 namespace {
 
-constexpr std::string_view types = R"(
+constexpr std::string_view policyTypes = R"(
 PolicyRule { verbs []string always required; apiGroups,resources,resourceNames,nonResourceURLs []string; }
 Aggregation { clusterRoleSelectors []LabelSelector required; }
 Role { ...Object; rules []PolicyRule always; }
@@ -135,7 +135,7 @@ Table policyTable() {
   const Strategy binding{.name = pathSegmentFault, .immutable = {"roleRef"}, .createsOnUpdate = true};
   constexpr std::string_view rbac = "rbac.authorization.k8s.io/v1";
   return {
-      types,
+      policyTypes,
       {
           {"PolicyRule", checkRule},
           {"Role", checkRole},

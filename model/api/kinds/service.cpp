@@ -15,7 +15,7 @@
 namespace settle::api {
 namespace {
 
-constexpr std::string_view types = R"(
+constexpr std::string_view serviceTypes = R"(
 ServicePort {
   name DnsLabel; protocol Protocol =TCP; appProtocol *Qualified; port Port always required; targetPort PortOrName;
   nodePort int;
@@ -305,7 +305,7 @@ void checkService(const Place& service) {
 
 Table serviceTable() {
   return {
-      types,
+      serviceTypes,
       {
           {"ServicePort", nullptr,
            [](Json& port) {

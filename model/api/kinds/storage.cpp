@@ -8,7 +8,7 @@
 namespace settle::api {
 namespace {
 
-constexpr std::string_view types = R"(
+constexpr std::string_view storageTypes = R"(
 AccessModes = []string;
 VolumeMode = string Block|Filesystem;
 VolumeResources { limits,requests Resources; }
@@ -218,7 +218,7 @@ void checkStorageClass(const Place& storageClass) {
 
 Table storageTable() {
   return {
-      types,
+      storageTypes,
       {
           {"AccessModes", checkAccessModes},
           {"HostPath", checkName<backstepFault>},

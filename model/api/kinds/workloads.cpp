@@ -10,7 +10,7 @@
 namespace settle::api {
 namespace {
 
-constexpr std::string_view types = R"(
+constexpr std::string_view workloadTypes = R"(
 WorkloadSpec { selector *LabelSelector always required; template PodTemplate; minReadySeconds Count; }
 WorkloadStatus { observedGeneration long 0..; }
 
@@ -168,7 +168,7 @@ void countTemplates(const Context& /*context*/, Object& daemonSet, const Object&
 
 Table workloadTable() {
   return {
-      types,
+      workloadTypes,
       {
           {"ClaimTemplate", nullptr,
            [](Json& claim) { claim.set("apiVersion", "v1").set("kind", "PersistentVolumeClaim"); }},

@@ -54,7 +54,7 @@ Value charAt(const Call& call) {
   return Value(call.text(0).substr(*offset, after(call.text(0), *offset) - *offset));
 }
 
-Value indexOf(const Call& call) {
+Value indexOfText(const Call& call) {
   chargeSearch(call);
   const std::string_view text = call.text(0);
   const bool forward = call.name == "indexOf";
@@ -138,7 +138,7 @@ Value trim(const Call& call) {
   return call.context.text(std::move(text));
 }
 
-Value reverse(const Call& call) {
+Value reverseText(const Call& call) {
   const std::string_view text = call.text(0);
   std::string result(text.size(), '\0');
   for (std::size_t begin = 0; begin < text.size(); begin = after(text, begin)) {
@@ -205,10 +205,10 @@ std::vector<Overload> stringFunctions() {
       {"startsWith", Method, {string, string}, [](const Call& c) -> Value { return c.text(0).starts_with(c.text(1)); }},
       {"endsWith", Method, {string, string}, [](const Call& c) -> Value { return c.text(0).ends_with(c.text(1)); }},
       {"charAt", Method, {string, integer}, charAt},
-      {"indexOf", Method, {string, string}, indexOf},
-      {"indexOf", Method, {string, string, integer}, indexOf},
-      {"lastIndexOf", Method, {string, string}, indexOf},
-      {"lastIndexOf", Method, {string, string, integer}, indexOf},
+      {"indexOf", Method, {string, string}, indexOfText},
+      {"indexOf", Method, {string, string, integer}, indexOfText},
+      {"lastIndexOf", Method, {string, string}, indexOfText},
+      {"lastIndexOf", Method, {string, string, integer}, indexOfText},
       {"substring", Method, {string, integer}, substring},
       {"substring", Method, {string, integer, integer}, substring},
       {"lowerAscii", Method, {string}, changeCase<'A', 'a'>},
@@ -220,7 +220,7 @@ std::vector<Overload> stringFunctions() {
       {"join", Method, {of::list}, join},
       {"join", Method, {of::list, string}, join},
       {"trim", Method, {string}, trim},
-      {"reverse", Method, {string}, reverse},
+      {"reverse", Method, {string}, reverseText},
       {"strings.quote", Function, {string}, quote},
       {"base64.encode", Function, {of::bytes}, [](const Call& c) { return c.context.text(encodeBase64(c.text(0))); }},
       {"base64.decode", Function, {string}, decode},

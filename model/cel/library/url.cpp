@@ -22,7 +22,7 @@ struct Url {
 };
 
 /// Nothing if a % lacks its two digits.
-std::optional<std::string> unescape(std::string_view text) {
+std::optional<std::string> percentDecoded(std::string_view text) {
   std::string plain;
   for (std::size_t i = 0; i < text.size(); ++i) {
     auto byte = static_cast<unsigned char>(text[i]);
@@ -64,8 +64,8 @@ std::optional<Url> parse(std::string_view text) {
     if (url.scheme.empty()) return std::nullopt;
     url.path.clear();
   }
-  if (!unescape(url.path)) return std::nullopt;
-  url.host = unescape(url.host).value_or("");
+  if (!percentDecoded(url.path)) return std::nullopt;
+  url.host = percentDecoded(url.host).value_or("");
   for (char& letter : url.scheme) letter = static_cast<char>(std::tolower(letter));
   return url;
 }
@@ -102,7 +102,7 @@ Value escapedPath(const Call& call) {
   const std::string path = urlOf(call).path;
   if (re2::RE2::FullMatch(path, encoded)) return call.context.text(path);
   std::string escaped;
-  for (const char letter : unescape(path).value_or("")) {
+  for (const char letter : percentDecoded(path).value_or("")) {
     const auto byte = static_cast<unsigned char>(letter);
     const bool plain =
         std::isalnum(byte) != 0 || std::string_view("-_.~$&+,/:;=@").find(letter) != std::string_view::npos;
@@ -119,8 +119,8 @@ Value query(const Call& call) {
     const std::string_view pair = rest.substr(0, rest.find('&'));
     rest.remove_prefix(std::min(pair.size() + 1, rest.size()));
     const std::size_t equals = pair.find('=');
-    const auto key = unescape(pair.substr(0, equals));
-    const auto value = unescape(equals == std::string_view::npos ? "" : pair.substr(equals + 1));
+    const auto key = percentDecoded(pair.substr(0, equals));
+    const auto value = percentDecoded(equals == std::string_view::npos ? "" : pair.substr(equals + 1));
     if (pair.empty() || pair.find(';') != std::string_view::npos || !key || !value) continue;
     values[*key].push_back(call.context.text(*value));
   }
