@@ -10,6 +10,7 @@
 #include <map>
 
 #include "app/cli/commands.hpp"
+#include "app/remote/adapter.hpp"
 #include "model/objects/quantity.hpp"
 #include "model/objects/suggest.hpp"
 #include "model/objects/time.hpp"
@@ -47,6 +48,11 @@ class Options {
 
   Options& flag(const std::string& name, bool& target, const std::string& help) {
     command_.add_flag_callback(name, [&target] { target = true; }, help);
+    return *this;
+  }
+
+  Options& hiddenFlag(const std::string& name, bool& target) {
+    command_.add_flag_callback(name, [&target] { target = true; })->group("");
     return *this;
   }
 
@@ -105,6 +111,7 @@ class Options {
   }
 
   Options& reports() {
+    hiddenFlag("--adapter", arguments_.adapter);
     format().flag("-v,--verbose", arguments_.verbose, "Show every step of a counterexample, in full");
     text("--html", "FILE", arguments_.html, "Write a page on which to step through the counterexamples");
     text("--mermaid", "FILE", arguments_.mermaid, "Write the first counterexample as a Mermaid sequence diagram");
@@ -193,7 +200,14 @@ class Parser {
       console.err << app_.help();
       return Exit::BadInput;
     }
-    return commands_.at(app_.get_subcommands().front()->get_name())({arguments_, registry, console});
+    std::optional<remote::Adapter> adapter;
+    if (arguments_.adapter) adapter.emplace(name == "replay");
+    const Command action = commands_.at(app_.get_subcommands().front()->get_name());
+    const Exit exit = action({arguments_, registry, console, adapter ? &*adapter : nullptr});
+    for (const std::string& note : adapter ? adapter->notes() : std::vector<std::string>()) {
+      console.err << "note: " << report::printable(note) << '\n';
+    }
+    return exit;
   }
 
  private:
@@ -221,7 +235,7 @@ class Parser {
         ->allow_extra_args()
         ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
         ->required();
-    test.search().shard();
+    test.search().shard().hiddenFlag("--list", to.listOnly).hiddenFlag("--all", to.all);
 
     Options simulate =
         command("simulate", cli::simulateCommand, "Take seeded random runs, for a scenario too large to exhaust", R"(

@@ -9,6 +9,10 @@
 #include "app/report/words.hpp"
 #include "model/world/scenario.hpp"
 
+namespace settle::remote {
+class Adapter;
+}
+
 namespace settle::cli {
 
 enum class Exit : std::uint8_t { Good = 0, Violated = 1, BadInput = 2, Inconclusive = 3 };
@@ -46,12 +50,18 @@ struct Arguments {
   std::uint16_t port = 8001;
   bool noControllers = false;
   bool noNodes = false;
+
+  /// For the process that hosts real operators: see docs/protocol.md.
+  bool adapter = false;
+  bool listOnly = false;
 };
 
 struct Invocation {
   const Arguments& arguments;
   const Registry& registry;
   const Console& console;
+  /// Null without --adapter.
+  remote::Adapter* adapter = nullptr;
 
   [[nodiscard]] report::Style style() const {
     const bool colour =

@@ -10,6 +10,7 @@
 #include "app/cli/publish.hpp"
 #include "app/cli/scenarios.hpp"
 #include "app/cli/trace_file.hpp"
+#include "app/remote/adapter.hpp"
 #include "app/report/text.hpp"
 
 namespace settle::cli {
@@ -33,6 +34,7 @@ Replayed replayTrace(const Invocation& call) {
   const report::Secrets secrets = secretsOf(replayed.opened.one);
   Replay result;
   explainingErrors(secrets, call.arguments.verbose, [&] { result = replay(replayed.opened.one.scenario, script); });
+  if (call.adapter != nullptr) call.adapter->perform(result.trace);
   replayed.ending = result.ending;
   replayed.divergedAt = result.divergedAt;
   replayed.run = std::make_shared<const Run>(std::move(result.trace), secrets);

@@ -7,6 +7,7 @@
 #include "app/cli/files.hpp"
 #include "app/cli/resources.hpp"
 #include "app/cli/trace_file.hpp"
+#include "app/remote/adapter.hpp"
 #include "app/report/coverage.hpp"
 #include "app/report/text.hpp"
 
@@ -25,7 +26,13 @@ InputError retold(const InputError& error, const report::Secrets& secrets, const
 }  // namespace
 
 LoadOptions loadOptions(const Invocation& call) {
-  return {.variant = call.arguments.variant.value_or(""), .sets = call.arguments.sets, .registry = &call.registry};
+  LoadOptions options{
+      .variant = call.arguments.variant.value_or(""), .sets = call.arguments.sets, .registry = &call.registry};
+  if (call.adapter != nullptr) {
+    options.goOperator = std::bind_front(&remote::Adapter::makeOperator, call.adapter);
+    options.definitions = call.adapter->definitions();
+  }
+  return options;
 }
 
 ScenarioCase onlyCase(LoadedScenario loaded, const Invocation& call) {

@@ -71,8 +71,8 @@ std::vector<std::vector<const report::Judgement*>> unexpectedCauses(const Job& j
 
 /// Compares what is violated with what should be. A search that a limit cut short can fail, but cannot pass. Where
 /// something grows without end no search is complete, so there it is enough to find the expected violations and no
-/// others.
-void judge(Job& job, bool verbose) {
+/// others. One that was to stop at the first violation passes if that one is expected.
+void judge(Job& job, bool verbose, bool firstOnly) {
   TestCase& test = job.test;
   std::vector<std::string> surprises;
   bool complete = job.outcome.total.verdict != Verdict::Unchecked;
@@ -97,6 +97,10 @@ void judge(Job& job, bool verbose) {
     test.result = Result::Failed;
     test.message = report::printable(report::joined(surprises, "; "));
     for (const auto& cause : unexpectedCauses(job)) test.detail += report::causeText(cause, {.verbose = verbose});
+  } else if (!complete && firstOnly && job.outcome.total.verdict == Verdict::Violated) {
+    const auto& judged = job.outcome.properties;
+    const auto found = std::ranges::find(judged, Verdict::Violated, &report::Judgement::verdict);
+    test.message = "violates " + report::printable(found->name) + ", as expected; the search stopped there";
   } else if (!complete && !foundUpToGrowth) {
     test.result = Result::Skipped;
     test.message = "inconclusive: " + job.outcome.total.inconclusive;
@@ -115,7 +119,8 @@ class Tester {
         jobs_(jobs),
         workers_(static_cast<unsigned>(std::clamp<std::size_t>(jobs.size(), 1, threads))),
         searcher_(call, workers_),
-        options_{.all = true,
+        // A real operator with a bug seldom has so few states that all can be seen.
+        options_{.all = call.adapter == nullptr || call.arguments.all,
                  .only = call.arguments.property,
                  .threads = threads / workers_,
                  .reduce = !call.arguments.noReduce,
@@ -157,7 +162,7 @@ class Tester {
       if (!options_.only.empty())
         std::erase_if(job.expected, [&](const std::string& name) { return name != options_.only; });
       job.test.seconds = job.outcome.seconds;
-      judge(job, arguments.verbose);
+      judge(job, arguments.verbose, !options_.all);
     } catch (const InputError& error) {
       job.test = report::brokenTest(file, job.test.name, error);
     } catch (const std::exception& error) {
@@ -211,6 +216,14 @@ Json jobJson(const Job& job) {
 
 Exit testCommand(const Invocation& call) {
   std::vector<Job> jobs = findJobs(call.arguments);
+  if (call.arguments.listOnly) {
+    Json listing = Json::array();
+    for (const Job& job : jobs)
+      listing.push(Json::object({{"file", job.outcome.file}, {"variant", job.outcome.variant}}));
+    call.console.out << listing.dump() << '\n';
+    return Exit::Good;
+  }
+  if (call.adapter != nullptr && jobs.size() > 1) throw InputError({}, "--adapter serves one variant of one scenario");
   Tester(call, jobs, call.arguments.threads.value_or(availableCores())).runAll();
 
   std::vector<TestCase> tests;

@@ -60,11 +60,11 @@ Operator makeRegistered(const Node& entry, const Registry* registry) {
   return type->make(values);
 }
 
-Operator makeOperator(const Node& entry, const LoadOptions& options, bool enabled) {
+Operator makeOperator(const Node& entry, const LoadOptions& options, const Scenario& scenario, bool enabled) {
   try {
     if (entry["use"]) return makeRegistered(entry, options.registry);
     if (!enabled) return {};
-    if (options.goOperator) return options.goOperator(entry["go"].text(), entry.json());
+    if (options.goOperator) return options.goOperator(entry.json(), scenario.stores);
   } catch (const InputError& error) {
     if (!error.where().file.empty()) throw;
     entry.fail(error.what());
@@ -82,9 +82,9 @@ template <typename Hook>
 Hook chained(Hook first, Hook second) {
   if (!first || !second) return first ? first : second;
   return [first = std::move(first), second = std::move(second)](const api::Request& request, auto& object,
-                                                                const Object& old) {
-    auto refusal = first(request, object, old);
-    return refusal ? refusal : second(request, object, old);
+                                                                const Object& old, const Admission::Read& read) {
+    auto refusal = first(request, object, old, read);
+    return refusal ? refusal : second(request, object, old, read);
   };
 }
 
@@ -171,7 +171,7 @@ std::vector<std::string> readControllers(const Node& file, const LoadOptions& op
     const std::string process = entry["process"] ? entry["process"].text() : name;
     if (name.empty() || process.empty()) entry.fail("the name of a controller or a process cannot be empty");
     const bool enabled = entry["enabled"].scalar.asBool(true);
-    Operator program = makeOperator(entry, options, enabled);
+    Operator program = makeOperator(entry, options, scenario, enabled);
     for (Controller& controller : program.controllers) {
       if (program.controllers.size() == 1) {
         controller.name = name;

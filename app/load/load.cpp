@@ -109,6 +109,16 @@ std::set<std::string> expectedViolations(const Node& expect, const Scenario& sce
   return names;
 }
 
+std::vector<Node> readOffered(const std::vector<fs::path>& paths) {
+  std::vector<Node> manifests;
+  for (const fs::path& path : paths) {
+    for (const fs::path& file : fs::is_directory(path) ? filesUnder(path) : std::vector{path}) {
+      for (Node& document : readDocuments(file, {})) typeKeys(manifests.emplace_back(std::move(document)));
+    }
+  }
+  return manifests;
+}
+
 LoadedScenario loadNode(Node base, const fs::path& file, const LoadOptions& options) {
   normalise(base, file);
   const Node& variants = base["variants"];
@@ -121,7 +131,7 @@ LoadedScenario loadNode(Node base, const fs::path& file, const LoadOptions& opti
   if (variants) resolved.set("variants", rebaseVariants(base, resolved, file, options));
 
   LoadedScenario loaded{.description = scenario["description"].text(), .source = scenario["source"].text()};
-  ClusterKinds kinds;
+  ClusterKinds kinds{.offered = readOffered(options.definitions)};
   for (const auto& [label, values] : combinations(scenario)) {
     for (const auto& [name, value] : values.members()) resolved.edit("matrix").set(name, Json::array({value}));
     Node one = withMatrixValues(scenario, values);

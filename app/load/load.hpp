@@ -19,8 +19,10 @@ struct LoadOptions {
   std::vector<std::string> sets;
   /// The operators that `use` can name. May be null.
   const Registry* registry = nullptr;
-  /// Makes the operator for `go: NAME`, given the name and the whole entry of `controllers`.
-  std::function<Operator(const std::string& name, const Json& entry)> goOperator;
+  /// Makes the operator for `go: NAME`, given the whole entry of `controllers`.
+  std::function<Operator(const Json& entry, const std::vector<api::Store>& stores)> goOperator;
+  /// Files of CRDs, or folders of them. Each CRD is served unless the scenario has one of that name.
+  std::vector<std::filesystem::path> definitions;
   /// Both add to what the file says under `kubernetes`.
   bool fullDetail = false;
   std::set<std::string> disabledActors;

@@ -72,8 +72,14 @@ void defineKinds(const std::vector<Manifest>& manifests, ClusterKinds& kinds) {
                                      places[earlier - definitions.begin()].text()));
     }
   }
+  for (const Node& node : kinds.offered) {
+    Object definition = withoutServerFields(node.json()).erase("status");
+    if (!isDefinition({"", node}) || std::ranges::count(definitions, definition.name(), &Object::name) > 0) continue;
+    definitions.push_back(std::move(definition));
+    places.push_back(node.where());
+  }
   if (definitions == kinds.definitions) return;
-  kinds = {definitions};
+  kinds = {.definitions = definitions, .offered = std::move(kinds.offered)};
   for (std::size_t i = 0; i < definitions.size(); ++i) {
     try {
       kinds.catalog.define(definitions[i]);

@@ -15,6 +15,8 @@ namespace settle::load {
 struct ClusterKinds {
   std::vector<Object> definitions;
   api::Catalog catalog = api::Catalog::cluster();
+  /// The manifests in LoadOptions::definitions.
+  std::vector<Node> offered;
 };
 
 /// Sets the stores and the objects, and brings `kinds` up to date.

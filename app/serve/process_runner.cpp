@@ -146,6 +146,8 @@ class ProcessRunner final : public Runner, private EventContext {
         return {.body = secondsSince(detail["since"]) >= detail["seconds"].asInt()};
       case Call::Type::Choose:
         return {.body = random_() % static_cast<std::uint64_t>(std::max<std::int64_t>(detail["count"].asInt(), 1))};
+      case Call::Type::Seed:
+        return {.body = std::to_string(random_())};
       case Call::Type::IsLeader:
         break;
     }

@@ -114,14 +114,14 @@ std::string Store::timestamp(const std::string& /*kind*/, std::int64_t secondsFr
 
 std::optional<api::Response> Store::mutate(const api::Request& request, Object& object, const Object& old) {
   for (const Admission& webhook : webhooks_) {
-    if (auto refusal = webhook.mutate ? webhook.mutate(request, object, old) : std::nullopt) return refusal;
+    if (auto refusal = webhook.mutate ? webhook.mutate(request, object, old, {}) : std::nullopt) return refusal;
   }
   return std::nullopt;
 }
 
 std::optional<api::Response> Store::validate(const api::Request& request, const Object& object, const Object& old) {
   for (const Admission& webhook : webhooks_) {
-    if (auto refusal = webhook.validate ? webhook.validate(request, object, old) : std::nullopt) return refusal;
+    if (auto refusal = webhook.validate ? webhook.validate(request, object, old, {}) : std::nullopt) return refusal;
   }
   return std::nullopt;
 }

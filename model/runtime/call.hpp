@@ -6,6 +6,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -39,6 +40,9 @@ struct Call {
     Choose,
     /// The answer says whether this replica believes that it leads.
     IsLeader,
+    /// {store, kind, namespace, name}: the answer is a seed for random values that go into that object. It is a fixed
+    /// stand-in, and differs from every seed of which the state still holds a value (Next::drawn).
+    Seed,
   };
   Type type = Type::Api;
   Json detail;
@@ -76,7 +80,14 @@ struct Next {
   std::variant<Call, Finish, Fold> what;
   /// What the reconcile logged since its last call, for traces.
   std::vector<std::string> log;
+  /// Random strings in the call, each with the seed that it came from.
+  std::vector<std::pair<std::string, std::string>> drawn;
+  /// The reconciler's own name for this history, if it has one. Traces give it back in Step::history.
+  std::uint32_t history = 0;
 };
+
+/// Thrown by a controller that has learned something which changes its earlier steps. The run starts over.
+struct Reconsidered {};
 
 /// A controller that is no pure transition, or that cannot be run.
 class BrokenController : public InputError {
@@ -89,6 +100,9 @@ class Reconciler {
   virtual ~Reconciler() = default;
   /// Runs a reconcile of `key` on the history, up to the first thing that the history does not answer.
   virtual Next next(const ObjectName& key, std::span<const Exchange> history) = 0;
+  /// The last chance to take back what `next` said, before a verdict rests on it. `holds` is true if that verdict says
+  /// of some runs that they are free of violations. Throws BrokenController or Reconsidered.
+  virtual void confirm(bool /*holds*/) {}
 };
 
 }  // namespace settle

@@ -68,8 +68,13 @@ struct Controller {
 
 /// Admission webhooks, with the meaning of api::Storage's.
 struct Admission {
-  std::function<std::optional<api::Response>(const api::Request&, Object& object, const Object& old)> mutate;
-  std::function<std::optional<api::Response>(const api::Request&, const Object& object, const Object& old)> validate;
+  /// A get or list, from the store as it is before the write. Empty under `serve`.
+  using Read = std::function<api::Response(const api::Request&)>;
+  template <class AnyObject>
+  using Hook = std::function<std::optional<api::Response>(const api::Request&, AnyObject& object, const Object& old,
+                                                          const Read& read)>;
+  Hook<Object> mutate;
+  Hook<const Object> validate;
 };
 
 /// Controllers that share one process: one cache, one crash.

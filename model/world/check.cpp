@@ -263,6 +263,11 @@ class Check {
         property = {claim->name, Verdict::Violated, growing_};
       record(result, std::move(property), options_.only);
     }
+    for (const Process& process : scenario_.processes) {
+      for (const Controller& controller : process.program.controllers) {
+        controller.reconciler->confirm(complete || result.verdict != Verdict::Violated);
+      }
+    }
     return result;
   }
 

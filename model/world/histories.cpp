@@ -58,6 +58,12 @@ void Histories::forget() {
   advanced_ = {};
 }
 
+void Histories::forgetAll() {
+  forget();
+  children_ = {};
+  arrivals_ = {};
+}
+
 const Histories::Node& Histories::grow(const Instance& instance, const Node* parent, KeyId key, Doc answer,
                                        const Node* foldOf) {
   Pool& pool = context_.pool;
@@ -81,6 +87,7 @@ const Histories::Node& Histories::grow(const Instance& instance, const Node* par
     } catch (const BrokenController& error) {
       throw broken(instance, error.where(), error.cause());
     }
+    for (const auto& [value, seed] : node.next.drawn) pool.alias(value, standInsOf(seed).at(0));
     if (const Call* call = std::get_if<Call>(&node.next.what)) {
       callsReached_.emplace(call->where.file, call->where.line);
       if (node.depth >= mostCalls) {

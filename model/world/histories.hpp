@@ -55,6 +55,8 @@ class Histories {
   std::optional<KeyId> keyOf(Draft& draft, Part reconcile);
   [[nodiscard]] std::vector<Location> callsReached() const;
   void forget();
+  /// Also what the controllers did.
+  void forgetAll();
 
  private:
   struct Arrival {

@@ -68,8 +68,20 @@ Table Pool::byName(Table table) const {
 
 std::span<const StandIn> Pool::standIns(Doc doc) {
   auto& known = docStandIns_[indexOf(doc)];
-  if (!known) known = standInsOf(docs_[doc]);
+  if (!known) {
+    known = standInsOf(docs_[doc]);
+    if (!aliases_.empty()) addAliased(docs_[doc], *known);
+  }
   return *known;
+}
+
+void Pool::addAliased(const Json& value, std::vector<StandIn>& sorted) const {
+  for (const Json& item : value.items()) addAliased(item, sorted);
+  for (const auto& member : value.members()) addAliased(member.second, sorted);
+  const auto alias = value.isString() ? aliases_.find(value.asString()) : aliases_.end();
+  if (alias == aliases_.end()) return;
+  const auto place = std::lower_bound(sorted.begin(), sorted.end(), alias->second);
+  if (place == sorted.end() || *place != alias->second) sorted.insert(place, alias->second);
 }
 
 }  // namespace settle::world

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -57,6 +58,8 @@ class Pool {
   /// An estimate of the memory that these values and the caches about them take.
   [[nodiscard]] std::uint64_t bytes() const { return (docs_.size() * 2000) + (tables_.size() * 600); }
 
+  /// From now on, a doc that has this string counts as holding the fixed stand-in.
+  void alias(const std::string& value, const StandIn& standIn) { aliases_.try_emplace(value, standIn); }
   std::span<const StandIn> standIns(Doc doc);
   [[nodiscard]] std::span<const StandIn> standIns(KeyId key) const { return keyStandIns_[indexOf(key)]; }
 
@@ -68,6 +71,9 @@ class Pool {
     std::size_t operator()(const Table& table) const { return hashBytes(std::as_bytes(std::span(table))); }
   };
 
+  void addAliased(const Json& value, std::vector<StandIn>& sorted) const;
+
+  std::unordered_map<std::string, StandIn> aliases_;
   Interner<Json, Doc, JsonHash> docs_;
   Interner<Key, KeyId, KeyHash> keys_;
   Interner<Table, Value, TableHash> tables_;

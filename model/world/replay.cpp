@@ -16,8 +16,9 @@ using namespace world;
 constexpr int mostLaps = 8;
 
 bool isRead(const StepName& name) {
-  return name.fault.empty() && (name.action == "get" || name.action == "list" || name.action == "recall" ||
-                                name.action == "ask the time" || name.action == "ask who leads");
+  return name.fault.empty() &&
+         (name.action == "get" || name.action == "list" || name.action == "recall" || name.action == "ask the time" ||
+          name.action == "ask who leads" || name.action == "draw random values");
 }
 
 std::string describe(const StepName& name) { return name.action + (name.object.empty() ? "" : " " + name.object); }

@@ -130,7 +130,10 @@ class Stores::DraftStorage final : public api::Storage {
     for (const Process& process : context_.scenario.processes) {
       const auto& webhook = process.program.admission.*hook;
       if (!webhook || process.home != request_.key.store) continue;
-      if (auto refusal = webhook(request, object, old)) return refusal;
+      const auto read = [&](const api::Request& query) {
+        return api::handle(api::storeNamed(context_.scenario.stores, process.home).catalog, *this, query);
+      };
+      if (auto refusal = webhook(request, object, old, read)) return refusal;
     }
     return std::nullopt;
   }

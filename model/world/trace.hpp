@@ -72,6 +72,8 @@ struct Step {
   /// If the reconcile ended with this step: "done", "requeue", "requeue after 1m", "error: ..." or "panic: ...".
   std::string ending;
   std::vector<std::string> log;
+  /// Next::history after this step.
+  std::uint32_t history = 0;
   /// How many faults it counts as.
   unsigned faults = 0;
 };

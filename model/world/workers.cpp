@@ -29,6 +29,18 @@ std::string endingText(const Finish& ending) {
   return ending.requeueAfter->count() == 0 ? "requeue" : "requeue after " + formatDuration(*ending.requeueAfter);
 }
 
+/// The family is that of a uid which no object has.
+std::string unusedSeed(Draft& draft, const Instance& instance, const Json& target) {
+  Context& context = draft.context;
+  const Key key = api::resolve(context.scenario.stores, instance.replica->process->home,
+                               {target["store"].asString(), target["kind"].asString(), target["namespace"].asString(),
+                                target["name"].asString() + "/seed"});
+  const StandIn family = context.layout.standInFor(StandIn::Type::FixedUid, context.pool.key(key));
+  const std::uint32_t ordinal = unusedOrdinal(draft, family, 0);
+  draft.noteGrowth({fmt::format("random values in {} objects pile up", key.kind), ordinal});
+  return family.at(ordinal).text();
+}
+
 std::string workerName(const Instance& instance, std::size_t worker) {
   return worker == 0 ? instance.name : fmt::format("{}/{}", instance.name, worker + 1);
 }
@@ -197,6 +209,10 @@ Doc Workers::callLocally(Draft& draft, const Instance& instance, const Outgoing&
       choice = draft.choose(static_cast<std::size_t>(std::max<std::int64_t>(detail["count"].asInt(), 1)));
       answer = *choice;
       break;
+    case Call::Type::Seed:
+      action = "draw random values";
+      answer = unusedSeed(draft, instance, detail);
+      break;
     default:
       action = "ask who leads";
       answer = instance.replica->believesItLeads(draft);
@@ -227,6 +243,7 @@ void Workers::moveTo(Draft& draft, const Instance& instance, Part reconcile, His
     if (draft.story != nullptr) {
       auto& log = draft.story->step.log;
       log.insert(log.end(), position.log->begin(), position.log->end());
+      draft.story->step.history = position.node->next.history;
     }
     draft.set(reconcile, position.local);
     const Call* call = std::get_if<Call>(&position.node->next.what);

@@ -24,6 +24,8 @@ class World final : public checker::System {
       } catch (const Refined&) {
         stores_.forget();
         histories_.forget();
+      } catch (const Reconsidered&) {
+        histories_.forgetAll();
       }
     }
   }

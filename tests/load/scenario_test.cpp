@@ -204,9 +204,9 @@ TEST_CASE("a Go operator comes from the caller") {
   Folder folder;
   Json entrySeen;
   LoadOptions options;
-  options.goOperator = [&](const std::string& name, const Json& entry) {
+  options.goOperator = [&](const Json& entry, const std::vector<api::Store>&) {
     entrySeen = entry;
-    return Operator{{{.name = name + "-controller"}}};
+    return Operator{{{.name = entry["go"].asString() + "-controller"}}};
   };
   const LoadedScenario loaded = folder.load("controllers: [{go: real, with: {any: 1}}]", options);
   CHECK(entrySeen.at("with.any") == 1);

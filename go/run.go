@@ -1,0 +1,302 @@
+package settle
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	mathrand "math/rand"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"testing/cryptotest"
+	"testing/synctest"
+	"time"
+
+	kuberand "k8s.io/apimachinery/pkg/util/rand"
+)
+
+const (
+	// longestSleep is how long a task may wait, by its own clock, for anything but an answer.
+	longestSleep = 24 * time.Hour
+	// afterlife is how long goroutines that outlive their task are watched for calls.
+	afterlife = 10 * time.Minute
+)
+
+// A run executes one task in a synctest bubble, which gives it a clock of its own and shows when all its goroutines
+// wait. Between orders the driver blocks on a channel from outside the bubble, so that clock stands still.
+type run struct {
+	instance *instance
+	orders   chan []step
+	reports  chan report
+	ended    chan struct{}
+	dropped  atomic.Bool
+
+	wake chan struct{}
+	mu   sync.Mutex
+	// waiting holds the calls that have no answer yet; next is the one that the last stop told of.
+	waiting []*waiter
+	next    *waiter
+	finish  *call
+	failure error
+	queued  [][2]string
+	logging bool
+	log     []string
+}
+
+type waiter struct {
+	call      string
+	callers   []uintptr
+	goroutine int
+	answer    chan step
+}
+
+type report struct {
+	stops   []reached
+	callers []uintptr
+	log     []string
+	err     error
+}
+
+type reached struct {
+	clock int64
+	call  string
+}
+
+func (s *session) start(owner *instance, what task) *run {
+	r := &run{instance: owner, orders: make(chan []step), reports: make(chan report, 1), ended: make(chan struct{})}
+	go func() {
+		defer close(r.ended)
+		// synctest panics over goroutines that stay blocked. They can never move again, so they do no harm.
+		defer func() {
+			if cause := recover(); cause != nil && !strings.HasPrefix(fmt.Sprint(cause), "deadlock") {
+				panic(cause)
+			}
+		}()
+		synctest.Test(s.t, func(t *testing.T) { r.drive(t, what) })
+	}()
+	return r
+}
+
+// await waits without end if the limit is 0.
+func (r *run) await(limit time.Duration) (report, bool) {
+	select {
+	case done := <-r.reports:
+		return done, true
+	case <-after(limit):
+		return report{}, false
+	}
+}
+
+// end makes each goroutine of the run exit at its next call. Deferred functions still run, and release their locks.
+func (r *run) end() {
+	r.dropped.Store(true)
+	running.Store(r)
+	close(r.orders)
+}
+
+func (r *run) awaitEnd(limit time.Duration) {
+	select {
+	case <-r.ended:
+	case <-after(limit):
+	}
+}
+
+func after(limit time.Duration) <-chan time.Time {
+	if limit == 0 {
+		return nil
+	}
+	return time.After(limit)
+}
+
+func (r *run) drive(t *testing.T, what task) {
+	r.wake = make(chan struct{}, 1)
+	ctx, cancel := context.WithCancel(context.Background())
+	// Off the full second, so that no age is ever exactly a duration.
+	time.Sleep(time.Until(time.Unix(what.Clock, 0).Add(time.Second / 2)))
+	begin := func(input step) { go r.perform(ctx, what, input) }
+	for steps := range r.orders {
+		var done report
+		for index, one := range steps {
+			r.locked(func() { r.logging, r.log = index == len(steps)-1, nil })
+			time.Sleep(time.Duration(one.Wait) * time.Second)
+			reseed(t, one.Seed)
+			if begin != nil {
+				begin(one)
+				begin = nil
+			} else if !r.answer(one) {
+				break
+			}
+			if done.err = r.reachStop(&done); done.err != nil {
+				break
+			}
+		}
+		r.locked(func() { done.log = r.log })
+		r.reports <- done
+	}
+	cancel()
+	r.locked(func() {
+		for _, w := range r.waiting {
+			close(w.answer)
+		}
+	})
+	time.Sleep(afterlife)
+}
+
+func reseed(t *testing.T, seed uint64) {
+	cryptotest.SetGlobalRandom(t, seed)
+	mathrand.Seed(int64(seed)) //nolint:staticcheck // Nothing else reaches the generator that operators use.
+	kuberand.Seed(int64(seed))
+}
+
+func (r *run) locked(do func()) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	do()
+}
+
+func (r *run) perform(ctx context.Context, what task, input step) {
+	finish := call{Panic: "the goroutine exits without returning"}
+	defer func() {
+		if cause := recover(); cause != nil {
+			finish = call{Panic: fmt.Sprintf("%v\n%s", cause, stackText(callers()))}
+		}
+		r.locked(func() {
+			finish.Type = "finish"
+			finish.Queued = slices.SortedFunc(slices.Values(r.queued), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) })
+			r.finish = &finish
+		})
+		r.signal()
+	}()
+	finish = r.instance.perform(ctx, what, input.Body)
+}
+
+func (r *run) signal() {
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+}
+
+// answer says false if the run is over.
+func (r *run) answer(with step) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.finish != nil {
+		return false
+	}
+	if r.next == nil {
+		// The step says which goroutine goes first. Any other answer means that this run has left the history.
+		choices := r.distinctCalls()
+		index, err := strconv.Atoi(string(r.instance.session.documents[with.Body]))
+		if err != nil || index < 0 || index >= len(choices) {
+			return false
+		}
+		r.next = choices[index]
+		return true
+	}
+	r.waiting = slices.DeleteFunc(r.waiting, func(w *waiter) bool { return w == r.next })
+	r.next.answer <- with
+	r.next = nil
+	return true
+}
+
+// distinctCalls gives one waiter for each different call, in an order that does not depend on the scheduler.
+func (r *run) distinctCalls() []*waiter {
+	all := slices.Clone(r.waiting)
+	slices.SortFunc(all, func(a, b *waiter) int {
+		return cmp.Or(strings.Compare(a.call, b.call), cmp.Compare(a.goroutine, b.goroutine))
+	})
+	return slices.CompactFunc(all, func(a, b *waiter) bool { return a.call == b.call })
+}
+
+// reachStop lets the task go on until it has ended or needs an answer.
+func (r *run) reachStop(done *report) error {
+	for {
+		synctest.Wait()
+		var idle bool
+		r.locked(func() { idle = r.finish == nil && len(r.waiting) == 0 })
+		if !idle {
+			break
+		}
+		select {
+		case <-r.wake:
+		case <-time.After(longestSleep):
+			return fmt.Errorf("it hangs: it waits for something that never comes\n%s", ownBubbleStacks())
+		}
+	}
+	at := reached{clock: time.Now().Unix()}
+	var finished bool
+	r.locked(func() { finished, r.logging = r.finish != nil, false })
+	if finished {
+		time.Sleep(afterlife)
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	done.callers = nil
+	switch choices := r.distinctCalls(); {
+	case r.failure != nil:
+		return r.failure
+	case finished && len(choices) > 0:
+		return fmt.Errorf("a goroutine that outlives the reconcile makes a call, which is not modelled\n%s",
+			stackText(choices[0].callers))
+	case finished:
+		at.call = encode(*r.finish)
+	case r.next == nil && len(choices) > 1:
+		at.call, done.callers = encode(call{Type: "choose", Count: len(choices)}), choices[0].callers
+	default:
+		r.next = cmp.Or(r.next, choices[0])
+		at.call, done.callers = r.next.call, r.next.callers
+	}
+	done.stops = append(done.stops, at)
+	return nil
+}
+
+func encode(c call) string {
+	text, err := json.Marshal(c)
+	if err != nil {
+		panic(fmt.Errorf("a request's body is no JSON: %w", err))
+	}
+	return string(text)
+}
+
+// ask makes a call for the operator, and waits for the answer.
+func ask(c call) (step, error) {
+	r := running.Load()
+	if r == nil {
+		return step{}, errors.New("settle: the cluster can be called only from reconcilers, event handlers and webhooks")
+	}
+	w := &waiter{call: encode(c), callers: callers(), answer: make(chan step, 1)}
+	if !onTaskGoroutine(w.callers) {
+		w.goroutine = goroutineNumber()
+	}
+	r.mu.Lock()
+	if r.dropped.Load() {
+		close(w.answer)
+	} else {
+		r.waiting = append(r.waiting, w)
+		r.signal()
+	}
+	r.mu.Unlock()
+	answer, alive := <-w.answer
+	if !alive {
+		runtime.Goexit()
+	}
+	return answer, nil
+}
+
+// refuse ends the check, because the operator does something that is not modelled. It could ignore a mere error.
+func refuse(format string, arguments ...any) error {
+	err := fmt.Errorf(format, arguments...)
+	if r := running.Load(); r != nil {
+		stack := stackText(callers())
+		r.locked(func() { r.failure = cmp.Or(r.failure, fmt.Errorf("%w\n%s", err, stack)) })
+	}
+	return err
+}
