@@ -26,7 +26,8 @@ std::string modeOf(Client& client, const Object& pod) {
 
 /// The modes of the datacenter's nodes, by ordinal. A pod that does not run has no mode.
 Answer<std::vector<std::string>> surveyRing(Client& client, const Object& dc) {
-  const auto [pods, err] = client.list("Pod", dc.ns(), "app=" + dc.name());
+  auto [pods, err] = client.list("Pod", dc.ns(), "app=" + dc.name());
+  std::ranges::sort(pods, {}, ordinalOf);
   std::vector<std::string> modes;
   for (const Object& pod : pods) {
     const bool running =

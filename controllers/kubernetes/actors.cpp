@@ -1,5 +1,7 @@
 #include "controllers/kubernetes/actors.hpp"
 
+#include <fmt/core.h>
+
 #include <array>
 #include <memory>
 
@@ -16,6 +18,19 @@ struct BuiltIn {
   const char* detail = nullptr;
   const char* fieldManager = "kube-controller-manager";
 };
+
+Object nameAlone(const Object& object) { return pick(object, {}); }
+
+/// Stands in for a controller that is not modelled, so that no verdict quietly rests on its absence.
+void refuse(Cluster& cluster, const char* kind, const char* actor) {
+  if (cluster.live()) return;
+  const Objects all = cluster.list(kind, nameAlone);
+  if (!all.empty()) {
+    throw InputError({}, fmt::format("{}: Kubernetes' {} controller is not modelled. To check with nothing acting on "
+                                     "such objects, say `kubernetes: {{disable: [{}]}}`",
+                                     cluster.keyOf(all.front()).text(), kind, actor));
+  }
+}
 
 constexpr std::array builtIns{
     BuiltIn{.name = "garbage-collector", .plan = collectGarbage},
@@ -35,6 +50,10 @@ constexpr std::array builtIns{
     BuiltIn{.name = "kubelet", .plan = runPods, .ofNodes = true, .fieldManager = "kubelet"},
     BuiltIn{.name = "node-lifecycle", .plan = watchNodes, .ofNodes = true},
     BuiltIn{.name = "pod-gc", .plan = collectPods, .ofNodes = true},
+    BuiltIn{.name = "daemonset", .plan = [](Cluster& cluster) { refuse(cluster, "DaemonSet", "daemonset"); }},
+    BuiltIn{.name = "cronjob", .plan = [](Cluster& cluster) { refuse(cluster, "CronJob", "cronjob"); }},
+    BuiltIn{.name = "autoscaler",
+            .plan = [](Cluster& cluster) { refuse(cluster, "HorizontalPodAutoscaler", "autoscaler"); }},
 };
 
 std::vector<std::string> names(bool onlyOfNodes) {

@@ -175,7 +175,7 @@ bool Caches::isSettled(Draft& draft, const Replica& replica, Doc request) {
   const Layout::CollectionInfo& info = context_.layout[prepared.collection];
   if (prepared.request.verb != api::Verb::Get || !info.store->catalog.isCluster()) return false;
   if (context_.scenario.faults.staleRelists.limit != 0U) return false;
-  if (context_.details.keeps(Detail::Appears, prepared.collection, 1U)) return false;
+  if (context_.details.keeps(Detail::ManyWritten, prepared.collection)) return false;
   const bool appears = context_.details.relyOn(Detail::Appears, prepared.key);
   const bool changes = context_.details.relyOn(Detail::Changes, prepared.key);
   if (changes || draft.pick(cacheOf(replica, prepared.collection), prepared.key)) return false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 
 #include "model/world/growth.hpp"
@@ -35,6 +36,8 @@ class Details {
     Appears,
     /// Of an object: that a run changes or removes it. Until then, nor does a read that finds it.
     Changes,
+    /// Of a collection: that runs write too many of its objects to start over for each, as when a counter names them.
+    ManyWritten,
   };
 
   template <class... Id>
@@ -47,19 +50,17 @@ class Details {
     if (kept_.insert({indexOf(detail), indexOf(about)...}).second) throw Refined{};
   }
 
-  /// The same as keeps(), but a later note() of this detail starts the run over.
+  /// The same as keeps(), but a later noteWrite() of this detail starts the run over.
   bool relyOn(Detail detail, KeyId about) {
     if (keeps(detail, about)) return true;
     reliedOn_.insert(ids(detail, about));
     return false;
   }
 
-  void note(Detail detail, KeyId about) {
-    if (kept_.insert({indexOf(detail), indexOf(about)}).second && reliedOn_.contains(ids(detail, about)))
-      throw Refined{};
-  }
+  void noteWrite(Detail detail, KeyId about, Collection collection);
 
  private:
+  std::map<Collection, unsigned> written_;
   std::set<Ids<2>> reliedOn_;
   std::set<Ids<4>> kept_;
 };

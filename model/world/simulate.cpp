@@ -89,6 +89,7 @@ class Shrinker {
 
   Violation shrink() {
     intents_ = intentsOf(best_);
+    dropFaults();
     for (bool improved = true; improved;) {
       improved = false;
       for (std::size_t length = std::max<std::size_t>(intents_.size(), 1); length > 0;
@@ -113,6 +114,16 @@ class Shrinker {
   }
 
  private:
+  /// These matter most to a reader, so they go first, before a long run uses up the steps.
+  void dropFaults() {
+    for (std::size_t end = intents_.size(); end > 0; end = std::min(end - 1, intents_.size())) {
+      if (best_.walk.steps()[end - 1].outcome.faults == 0 || tryWithout(end - 1, end)) continue;
+      std::vector<Intent> plainer = intents_;
+      plainer[end - 1].way = 0;
+      attempt(plainer);
+    }
+  }
+
   bool tryWithout(std::size_t begin, std::size_t end) {
     std::vector<Intent> fewer = intents_;
     fewer.erase(fewer.begin() + static_cast<std::ptrdiff_t>(begin), fewer.begin() + static_cast<std::ptrdiff_t>(end));

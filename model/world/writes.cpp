@@ -5,22 +5,6 @@
 namespace settle::world {
 namespace {
 
-/// A write to an object that was taken to stay as it is starts the run over. Names that come from a counter would do
-/// that without end, so such surprises are counted, as (Changes, collection, n). After a few, (Appears, collection, 1)
-/// says that nothing is assumed of any object of that kind.
-void noteWritten(Details& details, const Change& change) {
-  constexpr unsigned mostSurprises = 12;
-  try {
-    details.note(change.before == Doc{} ? Detail::Appears : Detail::Changes, change.key);
-  } catch (const Refined&) {
-    for (unsigned surprise = 1; surprise < mostSurprises; ++surprise) {
-      details.require(Detail::Changes, change.collection, surprise);
-    }
-    details.require(Detail::Appears, change.collection, 1U);
-    throw;
-  }
-}
-
 bool isJudgedAttempt(const Scenario& scenario, const api::Request& request) {
   return request.writes() &&
          std::any_of(scenario.properties.begin(), scenario.properties.end(), [&](const Property& one) {
@@ -72,7 +56,9 @@ const Stores::Handled& Writes::perform(Draft& draft, Doc request, const Writer& 
     draft.change(objects, change.removed ? Op::erase(change.key) : Op::put(change.key, change.after));
     if (change.removed) draft.minted.push_back(context_.layout.standInFor(StandIn::Type::Version, change.key));
     markWrite(draft, change, writer);
-    if (turn != 0U) noteWritten(context_.details, change);
+    if (turn != 0U)
+      context_.details.noteWrite(change.before == Doc{} ? Detail::Appears : Detail::Changes, change.key,
+                                 change.collection);
     if (writer.mayCount) draft.noteGrowth(context_.growth.measure(change.key, change.before, change.after));
     if (draft.story != nullptr) {
       draft.story->step.changes.push_back({pool[change.key], pool[change.before], pool[change.stored()]});

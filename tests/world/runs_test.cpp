@@ -111,6 +111,10 @@ TEST_CASE("A scenario that cannot mean what it says is an error") {
   const Operator correct = widgets().owns("ConfigMap").complete(forWidget(copySize));
   const auto errorWith = [&](const char* yaml) { return errorOf(Rig(correct, oneWidget + std::string(yaml))); };
   CHECK(mentions(errorWith("edits: {anyOf: [{delete: ConfigMap/typo}]}"), "never applies"));
+  const std::string scaled = R"(edits: {anyOf: [{create: {kind: HorizontalPodAutoscaler, metadata: {name: a},
+    spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}}}}]})";
+  CHECK(mentions(errorWith(scaled.c_str()), "HorizontalPodAutoscaler controller is not modelled"));
+  CHECK(errorWith((scaled + "\nkubernetes: {disable: [autoscaler]}").c_str()) == "no error");
   CHECK(mentions(errorWith("properties: [{name: p, forEach: Secret, always: 'false'}]"), "never binds"));
   CHECK(mentions(errorWith("properties: [{name: p, forEach: ConfigMap, always: self.data.typo == 'x'}]"), "typo"));
   CHECK(Rig(correct, oneWidget + std::string("properties: [{name: p, reachable: \"exists('Secret', 'a')\"}]"))
