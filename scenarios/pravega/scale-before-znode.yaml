@@ -21,7 +21,7 @@ variants:
     description: Scaling before the pods are ready is enough, as in issue 453.
     set: {faults: {crashes: 0, apiErrors: 0, cacheLag: 0}, "controllers[0].with.allChildren": true}
   crash:
-    description: The report's path. The user scales only once the operator has begun on the znodes, and it crashes there.
+    description: The report's path. With a user who scales only once the operator is at the znodes, it takes a crash.
     set:
       faults: {apiErrors: 0, cacheLag: 0}
       "edits.anyOf[0].when": &begun exists('Znode', '/zookeeper-operator')
@@ -34,11 +34,11 @@ variants:
       "controllers[0].with.allowExistingZnodes": true
     expect: holds
   parent-exists:
-    description: With no edit at all, a status step that is cut short fails on its own parent znode for ever (issue 216).
+    description: With no edit, a status step that is cut short fails on its parent znode for ever, as in issue 216.
     set: {edits.budget: 0}
     expect: {violates: [reconciles-succeed]}
   create-missing-znode:
-    description: The fix that the report proposes. It fails where the parent exists, and so does the status step after it.
+    description: The report's fix. It fails where the parent exists, and so does the status step after it.
     set: {"controllers[0].with.createMissingZnode": true}
   fixed:
     description: Also passes over a znode that exists.

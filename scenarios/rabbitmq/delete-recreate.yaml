@@ -10,7 +10,8 @@ start: settled
 edits:
   budget: 2
   anyOf:
-    - {patch: RabbitmqCluster/mq, merge: {spec: {replicas: 1}}}
+    - {patch: RabbitmqCluster/mq, merge: {spec: {replicas: 3}}}
+    - {patch: RabbitmqCluster/mq, merge: {spec: {replicas: 2}}}
     - {delete: RabbitmqCluster/mq}
     - create: {apiVersion: anvil.dev/v1, kind: RabbitmqCluster, metadata: {name: mq}, spec: {replicas: 1}}
 properties:
@@ -27,15 +28,13 @@ variants:
     set: {faults: {crashes: 0, apiErrors: 0, cacheLag: 0}}
   plain-downscale:
     description: The CRD's rule refuses the way back from three replicas to two.
-    set:
-      edits.anyOf: &up-and-down
-        - {patch: RabbitmqCluster/mq, merge: {spec: {replicas: 3}}}
-        - {patch: RabbitmqCluster/mq, merge: {spec: {replicas: 2}}}
+    set: {"edits.anyOf[2]": null, "edits.anyOf[3]": null}
     expect: holds
   no-rule:
     description: Without the rule, those edits do scale down.
     set:
-      edits.anyOf: *up-and-down
+      "edits.anyOf[2]": null
+      "edits.anyOf[3]": null
       "objects[0].spec.versions[0].schema.openAPIV3Schema.properties.spec.properties.replicas": {type: integer}
   fixed:
     description: Pull request 211, which waits until the earlier cluster's StatefulSet has gone.

@@ -12,7 +12,11 @@ controllers:
 start: settled
 edits:
   anyOf:
-    - create: {apiVersion: anvil.dev/v1, kind: RabbitmqCluster, metadata: {name: "${matrix.second}"}, spec: {replicas: 1}}
+    - create:
+        apiVersion: anvil.dev/v1
+        kind: RabbitmqCluster
+        metadata: {name: "${matrix.second}"}
+        spec: {replicas: 1}
 properties:
   - name: no-service-name-collision
     description: Each cluster keeps a headless and a client Service of its own.

@@ -53,5 +53,7 @@ variants:
     set:
       "controllers[0].enabled": true
       "controllers[0].with.onlyLostNodes": true
-      "properties[2]": {name: volume-is-unbound, reachable: "object('PersistentVolume', 'disk-of-a').status.phase == 'Released'"}
+      "properties[2]":
+        name: volume-is-unbound
+        reachable: object('PersistentVolume', 'disk-of-a').status.phase == 'Released'
     expect: holds
