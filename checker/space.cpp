@@ -39,7 +39,7 @@ class Agenda {
 
   void throwIfEnded() const {
     if (failure_) std::rethrow_exception(failure_);
-    if (stop_) throw Stop{*stop_};
+    if (stop_) throw Stop{stop_->ending};
   }
 
  private:

@@ -13,6 +13,7 @@ foreach(operator IN LISTS operators)
 endforeach()
 configure_file(bundled.cpp.in bundled.cpp @ONLY)
 
-add_library(settle_controllers STATIC ${sources} ${CMAKE_CURRENT_BINARY_DIR}/bundled.cpp)
+# In a unit, the declarations then come before the definitions.
+add_library(settle_controllers STATIC ${CMAKE_CURRENT_BINARY_DIR}/bundled.cpp ${sources})
 settle_configure(settle_controllers)
 target_link_libraries(settle_controllers PUBLIC settle_runtime)

@@ -5,7 +5,6 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
 #include <limits>
 #include <map>
 
@@ -13,6 +12,7 @@
 #include "app/remote/adapter.hpp"
 #include "model/objects/quantity.hpp"
 #include "model/objects/suggest.hpp"
+#include "model/objects/text.hpp"
 #include "model/objects/time.hpp"
 
 namespace settle {
@@ -33,9 +33,8 @@ Exit codes: 0 holds, 1 violated, 2 bad input or a broken controller, 3 inconclus
 
 /// CLI11 would read 010 as eight, and -1 as the greatest number.
 std::uint64_t wholeNumber(std::string_view text, std::uint64_t least, std::uint64_t most) {
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error == std::errc{} && end == text.data() + text.size() && number >= least && number <= most) return number;
+  const auto number = parseInteger<std::uint64_t>(text);
+  if (number && *number >= least && *number <= most) return *number;
   throw std::invalid_argument(most > std::numeric_limits<std::uint16_t>::max()
                                   ? fmt::format("a whole number, at least {}", least)
                                   : fmt::format("a whole number from {} to {}", least, most));
@@ -182,6 +181,7 @@ class Parser {
     const std::string name = words.empty() ? "" : words.front();
     if (!name.empty() && !name.starts_with('-') && !commands_.contains(name)) {
       std::vector<std::string> names;
+      names.reserve(commands_.size());
       for (const auto& command : commands_) names.push_back(command.first);
       throw InputError({}, fmt::format("unknown command '{}'{}\nRun `settle --help` for the commands.", name,
                                        didYouMean(name, names)));

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <cstdlib>
 #include <limits>
@@ -12,6 +11,7 @@
 #include <unordered_set>
 
 #include "app/load/documents.hpp"
+#include "model/objects/text.hpp"
 
 namespace settle::load {
 namespace {
@@ -35,9 +35,9 @@ std::optional<Json> integer(std::string_view text) {
     base = prefix == std::string_view::npos ? 8 : std::array{2, 8, 16}.at(prefix / 2);
     text.remove_prefix(prefix == std::string_view::npos ? 1 : 2);
   }
-  std::uint64_t size = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), size, base);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  const auto parsed = parseInteger<std::uint64_t>(text, base);
+  if (!parsed) return std::nullopt;
+  const std::uint64_t size = *parsed;
   constexpr std::uint64_t largest = std::numeric_limits<std::int64_t>::max();
   if (size <= largest + (negative ? 1 : 0)) return Json(static_cast<std::int64_t>(negative ? 0 - size : size));
   return Json(negative ? -static_cast<double>(size) : static_cast<double>(size));

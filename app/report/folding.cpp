@@ -194,6 +194,7 @@ class Folder {
     Passage passage{.first = acting.front(), .last = acting.back(), .folded = true};
     passage.line.actor = actors.size() == 1 ? actors.front() : "";
     std::vector<std::string> told;
+    told.reserve(deeds.size());
     for (const auto& [deed, names] : deeds) told.push_back(deed + " " + listed(names, deeds.size() == 1 ? 3 : 1));
     passage.line.action = (actors.size() == 1 ? "" : "routine work ") + joined(told, "; ");
     if (first == 0 && end <= bringUpEnd_) {

@@ -89,8 +89,8 @@ class Table {
     below(Ink::Plain, indent + 2, details(changes, mostDetails));
     below(Ink::Yellow, indent + 2, details(line.staleness, mostDetails));
     if (style_.verbose) below(Ink::Faint, indent + 2, line.events);
-    std::vector<std::string> log;
-    for (const std::string& entry : line.log) log.push_back("logs: " + entry);
+    std::vector<std::string> log = line.log;
+    for (std::string& entry : log) entry.insert(0, "logs: ");
     below(Ink::Faint, 2, details(log, 2));
     if (!ending.empty())
       below(line.tone == Line::Tone::Failure ? Ink::Red : Ink::Plain, 2, prose(ending, bodyWidth() - 2));

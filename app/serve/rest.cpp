@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <span>
 
 #include "app/load/yaml.hpp"
@@ -14,6 +13,7 @@
 #include "app/serve/reading.hpp"
 #include "model/api/schema.hpp"
 #include "model/objects/selector.hpp"
+#include "model/objects/text.hpp"
 
 namespace settle::live {
 namespace {
@@ -231,11 +231,8 @@ bool HttpRequest::flag(const std::string& name) const {
 std::optional<std::int64_t> HttpRequest::number(const std::string& name) const {
   const std::string text = parameter(name);
   if (text.empty()) return std::nullopt;
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size()) {
-    throw badRequest(fmt::format("{} must be a whole number, not '{}'", name, text));
-  }
+  const auto value = parseInteger<std::int64_t>(text);
+  if (!value) throw badRequest(fmt::format("{} must be a whole number, not '{}'", name, text));
   return value;
 }
 

@@ -66,7 +66,7 @@ Result scale(Client& client, const Object& dc, Object set, const std::vector<std
              const Options& options) {
   const std::int64_t wanted = dc.at("spec.nodes").asInt();
   const std::int64_t replicas = set.at("spec.replicas").asInt();
-  const Result later = options.requeueWhileScaling ? requeueAfter(1min) : Result();
+  Result later = options.requeueWhileScaling ? requeueAfter(1min) : Result();
   if (replicas == wanted) return std::ssize(modes) == wanted ? Result() : later;
   const auto decommissioned = std::count(modes.begin(), modes.end(), "DECOMMISSIONED");
   if (wanted < replicas && decommissioned == 0) {

@@ -1,9 +1,9 @@
 #include "controllers/kubernetes/cluster.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
+#include "model/objects/text.hpp"
 #include "model/objects/time.hpp"
 
 namespace settle::kubernetes {
@@ -152,10 +152,8 @@ std::int64_t scaled(const Json& numberOrPercent, std::int64_t total, bool roundU
 }
 
 std::int64_t numberIn(std::string_view text, std::int64_t fallback) {
-  std::int32_t number = 0;
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, number);
-  return error == std::errc{} && end == last ? number : fallback;
+  const auto number = parseInteger<std::int32_t>(text);
+  return number ? *number : fallback;
 }
 
 }  // namespace settle::kubernetes

@@ -67,7 +67,7 @@ Error syncZnode(Client& client, const Object& zk, const Options& options) {
     if (options.checkZnodeVersion) change.setAt("metadata.resourceVersion", found.resourceVersion());
     return client.patch(std::as_const(znode), change);
   }
-  const Error parentErr = client.create(Object("Znode", "", parentPath));
+  Error parentErr = client.create(Object("Znode", "", parentPath));
   if (options.allowExistingParent ? ignoreAlreadyExists(parentErr) : parentErr) return parentErr;
   return client.create(std::as_const(znode));
 }

@@ -46,13 +46,13 @@ void matchPath(const Context& context, Object& object) {
     } else if (object.ns().empty()) {
       object.setAt("metadata.namespace", key.ns);
     } else {
-      throw badRequest(fmt::format("the object's namespace is \"{}\", and the request's \"{}\"", object.ns(), key.ns));
+      throw badRequest(fmt::format(R"(the object's namespace is "{}", and the request's "{}")", object.ns(), key.ns));
     }
   }
   if (key.name.empty() && context.request.verb == Verb::Create) return;
   if (object.name().empty() && context.request.verb == Verb::Create) object.setAt("metadata.name", key.name);
   if (object.name() != key.name) {
-    throw badRequest(fmt::format("the object's name is \"{}\", and the request's \"{}\"", object.name(), key.name));
+    throw badRequest(fmt::format(R"(the object's name is "{}", and the request's "{}")", object.name(), key.name));
   }
 }
 

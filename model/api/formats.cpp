@@ -7,12 +7,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <string>
 
 #include "model/api/schema.hpp"
 #include "model/objects/base64.hpp"
 #include "model/objects/formats.hpp"
+#include "model/objects/text.hpp"
 
 namespace settle::api {
 namespace {
@@ -84,11 +84,8 @@ std::string_view ipFault(std::string_view text) {
 std::string_view cidrFault(std::string_view text) {
   const std::size_t slash = std::min(text.find('/'), text.size());
   const std::string_view address = text.substr(0, slash);
-  unsigned bits = 0;
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data() + std::min(slash + 1, text.size()), last, bits);
-  const bool valid = error == std::errc{} && end == last && ipFault(address).empty() &&
-                     bits <= (isAddress(AF_INET, address) ? 32U : 128U);
+  const auto bits = parseInteger<unsigned>(text.substr(std::min(slash + 1, text.size())));
+  const bool valid = bits && ipFault(address).empty() && *bits <= (isAddress(AF_INET, address) ? 32U : 128U);
   return valid ? "" : "must be a range of addresses, such as 10.0.0.0/8";
 }
 

@@ -15,7 +15,7 @@ constexpr std::string_view retainKeys = "$retainKeys";
 constexpr std::string_view orderPrefix = "$setElementOrder/";
 constexpr std::string_view deletePrefix = "$deleteFromPrimitiveList/";
 
-const Json& keyOf(const Schema& list, const Json& item) {
+Json keyOf(const Schema& list, const Json& item) {
   if (list.mergeKey.empty()) return item;
   if (item.contains(list.mergeKey)) return item[list.mergeKey];
   throw unclassified(fmt::format("{} lacks the merge key {}", item.dump(), list.mergeKey));
@@ -89,7 +89,7 @@ Json mergeList(const Schema& list, Json original, const Json& patch) {
     if (item.type() != (original.empty() ? patch : original)[0].type())
       throw unclassified("list element types are not identical");
   }
-  const Json plain = filtered(patch, [](const Json& item) { return !item.contains(directive); });
+  Json plain = filtered(patch, [](const Json& item) { return !item.contains(directive); });
   Json deleted;
   for (const Json& item : patch.items()) {
     if (!item.contains(directive)) continue;

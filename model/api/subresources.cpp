@@ -56,7 +56,7 @@ Json managersOfParent(const Context& context, const std::string& path, const Obj
 Object decodeBody(const Context& context, std::string_view type) {
   Object body = decodeTyped(builtInType(type), context.request.body, nullptr, context.request.strict);
   if (!body.name().empty() && body.name() != context.key.name) {
-    throw badRequest(fmt::format("the {} names \"{}\", and the request \"{}\"", type, body.name(), context.key.name));
+    throw badRequest(fmt::format(R"(the {} names "{}", and the request "{}")", type, body.name(), context.key.name));
   }
   return body;
 }
@@ -144,7 +144,7 @@ Response scale(const Context& context) {
 // https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/registry/core/pod/storage/eviction.go
 Response evict(const Context& context) {
   const Object eviction = context.request.body.isNull() ? Object() : decodeBody(context, "Eviction");
-  Json options = eviction["deleteOptions"];
+  const Json& options = eviction["deleteOptions"];
   validateDeleteOptions(options);
   Object pod = context.existing();
   const Object budget = spendBudget(context, pod);

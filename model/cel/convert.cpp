@@ -9,6 +9,7 @@
 
 #include "model/cel/program.hpp"
 #include "model/objects/base64.hpp"
+#include "model/objects/text.hpp"
 
 namespace settle::cel {
 namespace {
@@ -28,12 +29,6 @@ std::string displayDuration(std::int64_t nanos) {
   text.erase(text.find_last_not_of('0') + 1);
   if (text.ends_with('.')) text.pop_back();
   return text + "s";
-}
-
-std::string joined(const std::vector<std::string>& parts) {
-  std::string text;
-  for (const std::string& part : parts) text.append(&part == parts.data() ? "" : ", ").append(part);
-  return text;
 }
 
 std::string displayList(Context& context, const List& list) {

@@ -128,6 +128,7 @@ class Explainer {
     const Value owner = evaluator_.evaluate(place.children.front());
     if (!owner.is(Type::Map) || context_.find(owner.map(), Value(place.name))) return {};
     std::vector<std::string> keys;
+    keys.reserve(owner.map().size());
     for (std::size_t i = 0; i < owner.map().size(); ++i) {
       keys.push_back(display(context_, context_.entry(owner.map(), i).first));
     }

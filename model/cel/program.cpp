@@ -6,6 +6,7 @@
 #include "model/cel/evaluator.hpp"
 #include "model/cel/explain.hpp"
 #include "model/cel/syntax.hpp"
+#include "model/objects/text.hpp"
 
 namespace settle::cel {
 namespace {

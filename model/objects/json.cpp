@@ -7,9 +7,10 @@
 #include <array>
 #include <atomic>
 #include <bit>
-#include <charconv>
 #include <optional>
 #include <variant>
+
+#include "model/objects/text.hpp"
 
 namespace settle {
 
@@ -43,11 +44,7 @@ std::string_view takeSegment(std::string_view& path) {
 }
 
 std::optional<std::size_t> positionIn(const Json& list, std::string_view segment) {
-  if (!list.isArray()) return std::nullopt;
-  std::size_t index = 0;
-  const char* last = segment.data() + segment.size();
-  const auto [end, error] = std::from_chars(segment.data(), last, index);
-  return error == std::errc{} && end == last ? std::optional(index) : std::nullopt;
+  return list.isArray() ? parseInteger<std::size_t>(segment) : std::nullopt;
 }
 
 std::uint64_t mix(std::uint64_t left, std::uint64_t right) {

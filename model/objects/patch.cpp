@@ -3,9 +3,10 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <string>
 #include <vector>
+
+#include "model/objects/text.hpp"
 
 namespace settle {
 namespace {
@@ -34,11 +35,10 @@ Pointer parsePointer(const Json& pointer) {
 }
 
 std::size_t position(const std::string& segment, std::size_t size) {
-  std::int64_t index = 0;
-  const char* last = segment.data() + segment.size();
-  const auto [end, error] = std::from_chars(segment.data(), last, index);
+  const auto written = parseInteger<std::int64_t>(segment);
+  std::int64_t index = written.value_or(0);
   if (index < 0) index += static_cast<std::int64_t>(size);
-  if (error != std::errc{} || end != last || index < 0 || std::cmp_greater_equal(index, size)) {
+  if (!written || index < 0 || std::cmp_greater_equal(index, size)) {
     throw JsonError(fmt::format("the list has no position '{}'", segment));
   }
   return static_cast<std::size_t>(index);

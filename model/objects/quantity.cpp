@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <boost/multiprecision/cpp_int.hpp>
-#include <charconv>
 #include <limits>
+
+#include "model/objects/text.hpp"
 
 namespace settle {
 namespace {
@@ -34,11 +35,10 @@ std::optional<Suffix> parseSuffix(std::string_view text) {
   }
   if (text.front() != 'e' && text.front() != 'E') return std::nullopt;
   text.remove_prefix(text.substr(1).starts_with('+') && !text.substr(2).starts_with('-') ? 2 : 1);
-  int tens = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), tens);
-  if (error != std::errc{} || end != text.data() + text.size() || tens > sizeLimit) return std::nullopt;
+  const auto tens = parseInteger<int>(text);
+  if (!tens || *tens > sizeLimit) return std::nullopt;
   // Anything smaller rounds up to one nano just the same.
-  return Suffix{.notation = Notation::Exponent, .tens = std::max(tens, -2 * sizeLimit)};
+  return Suffix{.notation = Notation::Exponent, .tens = std::max(*tens, -2 * sizeLimit)};
 }
 
 std::string_view takeDigits(std::string_view& text) {

@@ -4,23 +4,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 
 #include "model/objects/names.hpp"
+#include "model/objects/text.hpp"
 
 namespace settle {
 namespace {
 
 using Test = Selector::Test;
 using Requirement = Selector::Requirement;
-
-std::optional<std::int64_t> integerOf(std::string_view text) {
-  std::int64_t number = 0;
-  const char* last = text.data() + text.size();
-  const auto [end, error] = std::from_chars(text.data(), last, number);
-  return error == std::errc{} && end == last ? std::optional(number) : std::nullopt;
-}
 
 Requirement checked(Requirement requirement) {
   auto& [key, test, values] = requirement;
@@ -32,7 +25,8 @@ Requirement checked(Requirement requirement) {
   }
   for (const std::string& value : values) {
     std::string_view fault = labelValueFault(value);
-    if ((test == Test::GreaterThan || test == Test::LessThan) && !integerOf(value)) fault = "must be an integer";
+    if ((test == Test::GreaterThan || test == Test::LessThan) && !parseInteger<std::int64_t>(value))
+      fault = "must be an integer";
     if (!fault.empty()) throw SelectorError(fmt::format("invalid label value '{}': {}", value, fault));
   }
   std::sort(values.begin(), values.end());
@@ -112,8 +106,8 @@ bool holds(const Requirement& requirement, const Json& labels) {
     case Test::LessThan:
       break;
   }
-  const auto number = integerOf(label.asString());
-  const auto bound = integerOf(values.front());
+  const auto number = parseInteger<std::int64_t>(label.asString());
+  const auto bound = parseInteger<std::int64_t>(values.front());
   return number && (requirement.test == Test::GreaterThan ? number > bound : number < bound);
 }
 

@@ -5,8 +5,9 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <optional>
+
+#include "model/objects/text.hpp"
 
 namespace settle {
 namespace {
@@ -115,10 +116,8 @@ std::optional<Json> rewritten(const Json& value, const Rewrite& rewrite) {
   if (mayBeStandIn(value)) {
     const auto text = rewriteText(std::to_string(value.asInt()), rewrite);
     if (!text) return std::nullopt;
-    std::int64_t number = 0;
-    const char* last = text->data() + text->size();
-    const auto [end, error] = std::from_chars(text->data(), last, number);
-    return error == std::errc{} && end == last ? Json(number) : Json(*text);
+    const auto number = parseInteger<std::int64_t>(*text);
+    return number ? Json(*number) : Json(*text);
   }
   std::optional<Json> result;
   for (std::size_t index = 0; index < value.items().size(); ++index) {

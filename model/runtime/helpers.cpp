@@ -1,6 +1,6 @@
 #include "model/runtime/helpers.hpp"
 
-#include <charconv>
+#include "model/objects/text.hpp"
 
 namespace settle {
 namespace {
@@ -50,10 +50,8 @@ Object serviceOf(const Object& owner, std::string_view name, std::string_view ap
 }
 
 int ordinalOf(const Object& object) {
-  const std::string& name = object.name();
-  const char* last = name.data() + name.size();
-  int ordinal = -1;
-  return std::from_chars(name.data() + (name.rfind('-') + 1), last, ordinal).ptr == last ? ordinal : -1;
+  const std::string_view name = object.name();
+  return parseInteger<int>(name.substr(name.rfind('-') + 1)).value_or(-1);
 }
 
 Error createOrUpdate(Client& client, const Object& blank, const std::function<Error(Object&)>& mutate,

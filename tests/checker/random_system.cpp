@@ -105,6 +105,7 @@ RuleInfo RandomSystem::infoOf(unsigned rule) const {
 
 std::vector<RuleInfo> RandomSystem::rules() {
   std::vector<RuleInfo> rules;
+  rules.reserve(shape_.rules + 1);
   for (unsigned rule = 0; rule < shape_.rules + (revealed_ ? 1 : 0); ++rule) {
     rules.push_back(infoOf(plainRule(Rule{rule})));
   }

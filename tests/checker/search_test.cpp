@@ -30,7 +30,9 @@ Report compareWithReference(const Shape& shape) {
   CAPTURE(shape.seed, story);
 
   if (shape.revises) system.reveal();
-  REQUIRE(Reference(system).faultIn(report, goals, options) == "");
+  const std::string fault = Reference(system).faultIn(report, goals, options);
+  CAPTURE(fault);
+  REQUIRE(fault.empty());
 
   RandomSystem renumbered(shape, 2 * dice.below(1U << 31U) + 1);
   options.threads = options.threads % 3 + 1;
@@ -115,7 +117,9 @@ TEST_CASE("the benchmark has the graph that SPIN finds, and converges unless it 
   bench::ScalingOperator buggy(size);
   const Report failed = search(buggy, goals, {.threads = threads});
   CHECK(failed.findings[1]);
-  CHECK(Reference(buggy).faultIn(failed, goals, {}) == "");
+  const std::string fault = Reference(buggy).faultIn(failed, goals, {});
+  CAPTURE(fault);
+  CHECK(fault.empty());
 }
 
 TEST_CASE("a long chain, and a slot with many values") {

@@ -215,7 +215,7 @@ TEST_CASE("bad input replaces the JUnit report of an earlier run") {
 }
 
 TEST_CASE("a signal ends a search with exit 3 and a report") {
-  const Desk desk;
+  Desk desk;
   const std::string signal = GENERATE("term", "int");
   const std::string file = desk.quirky("signal",
                                        "edits: {budget: 100000, anyOf: [{delete: Website/home}, {create: {apiVersion: "
@@ -226,7 +226,7 @@ TEST_CASE("a signal ends a search with exit 3 and a report") {
 }
 
 TEST_CASE("serve prints a kubeconfig, and a signal ends it well") {
-  const Desk desk;
+  Desk desk;
   // The scenario's own actors run too, and one that an operator brings has no store.
   const std::string file = desk.quirky("signal", "stores: {ring: {kinds: [CassandraNode]}}\n");
   CHECK(runProcess(desk, {"serve", file, "--port", "0", "--set", "controllers[1].use=cassandra", "--set",
@@ -235,7 +235,7 @@ TEST_CASE("serve prints a kubeconfig, and a signal ends it well") {
 }
 
 TEST_CASE("a full disk leaves the old trace, and the result is still printed") {
-  const Desk desk;
+  Desk desk;
   desk.write("traces/no-node-stays-decommissioned.json", "the old trace");
   const auto fill = [] {
     const rlimit small{4096, 4096};
@@ -249,7 +249,7 @@ TEST_CASE("a full disk leaves the old trace, and the result is still printed") {
 }
 
 TEST_CASE("a container's limits bound the defaults") {
-  const Desk desk;
+  Desk desk;
   constexpr std::uint64_t mebibyte = 1 << 20;
   desk.write("proc/meminfo", "MemTotal: 999999 kB\nMemAvailable: 204800 kB\n");
   CHECK(cli::availableMemory(desk.path("")) == 200 * mebibyte);

@@ -92,7 +92,7 @@ Ran Desk::run(std::vector<std::string> arguments, const std::string& input) {
   return {exit, out.str(), err.str()};
 }
 
-std::string Desk::write(const std::string& name, const std::string& content) const {
+std::string Desk::write(const std::string& name, const std::string& content) {
   fs::create_directories((folder_ / name).parent_path());
   std::ofstream(folder_ / name) << content;
   return path(name);
@@ -115,7 +115,7 @@ std::vector<std::string> Desk::files(const std::string& name) const {
   return names;
 }
 
-std::string Desk::quirky(const std::string& quirk, const std::string& more) const {
+std::string Desk::quirky(const std::string& quirk, const std::string& more) {
   fs::copy_file("app/starter/scenarios/crd.yaml", folder_ / "crd.yaml", fs::copy_options::skip_existing);
   return write(quirk + ".yaml", "controllers: [{use: quirky, with: {quirk: " + quirk + R"(}}]
 objects:

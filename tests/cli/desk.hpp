@@ -37,12 +37,12 @@ class Desk {
 
   [[nodiscard]] std::string path(const std::string& name) const { return (folder_ / name).string(); }
   /// Returns the path.
-  std::string write(const std::string& name, const std::string& content) const;
+  std::string write(const std::string& name, const std::string& content);
   [[nodiscard]] std::string read(const std::string& name) const;
   /// Every file in a subfolder, by its path from there.
   [[nodiscard]] std::vector<std::string> files(const std::string& name = "") const;
   /// Writes a scenario in which `quirky` looks after Website/home. `more` goes on after its `objects`.
-  std::string quirky(const std::string& quirk, const std::string& more = "") const;
+  std::string quirky(const std::string& quirk, const std::string& more = "");
 
   bool terminal = false;
   std::map<std::string, std::string> environment;

@@ -61,7 +61,7 @@ TEST_CASE("each kind of failure says what a reader needs") {
         {"1 fault", "update status Website/home", "FAULT", "reconciles home, as", "changes nothing", "At rest"});
   }
   SECTION("a stale read beside the truth") {
-    const std::string file = desk.quirky("none", R"(start: settled
+    desk.quirky("none", R"(start: settled
 faults: {crashes: 0, apiErrors: 0}
 edits:
   inOrder: [{patch: Website/home, merge: {spec: {greeting: a}}}, {patch: Website/home, merge: {spec: {greeting: b}}},
@@ -204,8 +204,11 @@ TEST_CASE("a Mermaid diagram has the story's calls and its loop") {
                                       "loop for ever\n", "  end\n", "is violated\n"});
 }
 
+// NOLINTNEXTLINE(bugprone-command-processor): the commands are this file's own, and need the shell.
+bool succeeds(const std::string& command) { return std::system(command.c_str()) == 0; }
+
 /// Opens the page in Chromium and presses the keys. Gives what it shows at first, and after each key.
-Json browse(const Desk& desk, const std::string& page, const Json& keys) {
+Json browse(Desk& desk, const std::string& page, const Json& keys) {
   const std::string file = desk.write("driven.html", page + "<script>const keys = " + keys.dump() + R"(;
     const text = (selector) => [...document.querySelectorAll(selector)].map((node) => node.textContent).join("|");
     const look = () => ({cause: text("#cause"), position: text("#position"), picked: text(".picked"), lanes: text("#lanes span"),
@@ -219,14 +222,14 @@ Json browse(const Desk& desk, const std::string& page, const Json& keys) {
       "--disable-component-update --disable-sync --disable-quic --host-resolver-rules='MAP * ~NOTFOUND' " +
       (geteuid() == 0 ? "--no-sandbox " : "") + "--user-data-dir='" + desk.path("profile") + "' --dump-dom 'file://" +
       file + "' >'" + desk.path("dom") + "' 2>/dev/null";
-  REQUIRE(std::system(command.c_str()) == 0);
+  REQUIRE(succeeds(command));
   const std::string dom = desk.read("dom");
   const std::size_t start = dom.find("SEEN:") + 5;
   return Json::parse(decodeBase64(dom.substr(start, dom.find(':', start) - start)).value_or(""));
 }
 
 TEST_CASE("the page works in a browser") {
-  if (std::system("command -v chromium >/dev/null") != 0) {
+  if (!succeeds("command -v chromium >/dev/null")) {
     WARN("chromium is not installed, so the page was not tried");
     return;
   }

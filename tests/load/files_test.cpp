@@ -38,8 +38,7 @@ TEST_CASE("scalars have the types that kubectl gives them") {
 TEST_CASE("the ways of saving a document give the same value") {
   const std::vector<std::string> texts{
       "a: {b: 1, c: \"é😀\\n\"}",
-      "\xEF\xBB\xBF"
-      "a:\r\n  b: 1\r\n  c: |\r\n    é😀\r\n",
+      "\uFEFFa:\r\n  b: 1\r\n  c: |\r\n    é😀\r\n",
       "a:\r  b: 1\r  c: |\r    é😀\r",
       "---\n# Source: empty.yaml\n---\na: {b: 1, c: \"é😀\\n\"}\n...\n---\n",
       "{\n\t\"a\": {\"b\":1,\"c\":\"é😀\\n\"}\n}\n",

@@ -241,8 +241,8 @@ class Mover {
   }
 
   // client.now() gives a placeholder, and the clock is read when that is first stored.
-  Request requestOf(const State& state, Who who, const Json& run) const {
-    const std::string now = timeAt(run["time"].asInt(state.counters["clock"].asInt() + 1));
+  [[nodiscard]] Request requestOf(const State& state, Who who, const Json& run) const {
+    std::string now = timeAt(run["time"].asInt(state.counters["clock"].asInt() + 1));
     Request request = Request::fromJson(rewriteStandIns(run["call"][1], [&](const StandIn&) { return now; }));
     request.key = api::resolve(scenario_.stores, api::mainStore, request.key);
     if (request.fieldManager.empty()) request.fieldManager = who.program(state).name;

@@ -85,6 +85,8 @@ class Served {
  private:
   struct Output : std::stringbuf {
     std::promise<std::string> printed;
+
+   protected:
     int sync() override {
       printed.set_value(str());
       return 0;
@@ -152,6 +154,7 @@ TEST_CASE("many watches starve nothing, and end with the server") {
   std::vector<std::future<void>> watches;
   const Served server;
   const auto counted = std::make_shared<std::atomic<int>>(0);
+  watches.reserve(50);
   for (int count = 0; count < 50; ++count) {
     watches.push_back(std::async(std::launch::async, [counted, port = server.port()] {
       httplib::Client("127.0.0.1", port).Get(maps + "?watch=true"s, [&](const char*, std::size_t) {

@@ -30,7 +30,8 @@ std::optional<std::string> render(Context& context, char clause, int precision, 
   if (!hex && clause != 'b' && clause != 'o') return std::nullopt;
   const std::string inBase{'{', ':', clause, '}'};
   if (value.is(Type::Uint)) return fmt::format(fmt::runtime(inBase), value.natural());
-  if (!value.is(Type::Int) && !(clause == 'b' && value.is(Type::Bool))) return std::nullopt;
+  const bool bit = clause == 'b' && value.is(Type::Bool);
+  if (!value.is(Type::Int) && !bit) return std::nullopt;
   return fmt::format(fmt::runtime(inBase), value.integer());
 }
 

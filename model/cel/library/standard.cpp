@@ -12,6 +12,7 @@
 #include "model/cel/compare.hpp"
 #include "model/cel/convert.hpp"
 #include "model/cel/library/library.hpp"
+#include "model/objects/text.hpp"
 
 namespace settle::cel {
 namespace {
@@ -126,9 +127,7 @@ Value toInteger(const Call& call) {
   if (value.is(Type::String)) {
     std::string_view text = value.text();
     if (std::is_signed_v<Integer> && text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-    Integer number = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-    if (error == std::errc{} && end == text.data() + text.size()) return number;
+    if (const auto number = parseInteger<Integer>(text)) return *number;
   }
   return cannotConvert(call);
 }

@@ -8,6 +8,7 @@
 #include "model/cel/convert.hpp"
 #include "model/cel/library/library.hpp"
 #include "model/objects/base64.hpp"
+#include "model/objects/text.hpp"
 
 namespace settle::cel {
 namespace {
