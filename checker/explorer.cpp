@@ -9,10 +9,6 @@
 namespace settle::checker {
 namespace {
 
-/// Within a stage, cycles are looked for at this many states, and then whenever the graph has grown by this factor.
-constexpr std::uint64_t kFirstCycleSearch = 4096;
-constexpr std::uint64_t kCycleSearchGrowth = 4;
-
 /// The lock is held for microseconds, less than it takes to sleep and wake.
 std::unique_lock<std::mutex> lockEagerly(std::mutex& mutex) {
   constexpr int kAttempts = 4096;
@@ -27,9 +23,7 @@ bool isCycleGoal(const Goal& goal) { return std::holds_alternative<CycleGoal>(go
 }  // namespace
 
 Explorer::Explorer(Memo& memo, Monitor& monitor, std::span<const Goal> goals, const Options& options)
-    : space_(memo, monitor, options, std::ranges::any_of(goals, isCycleGoal)),
-      goals_(goals),
-      nextCycleSearch_(kFirstCycleSearch) {
+    : space_(memo, monitor, options, std::ranges::any_of(goals, isCycleGoal)), goals_(goals) {
   result_.witnesses.resize(goals.size());
   for (std::size_t goal = 0; goal < goals.size(); ++goal) sightings_.push_back({Counted<Index>(&monitor)});
 }

@@ -29,6 +29,10 @@ class Explorer {
   Exploration run(unsigned lastStage) &&;
 
  private:
+  /// Within a stage, cycles are looked for at this many states, and then whenever the graph has grown by this factor.
+  static constexpr std::uint64_t kFirstCycleSearch = 4096;
+  static constexpr std::uint64_t kCycleSearchGrowth = 4;
+
   /// Where a state or step goal was met while the newest level was made.
   struct Sightings {
     Counted<Index> states;
@@ -58,7 +62,7 @@ class Explorer {
   unsigned stage_ = 0;
   std::uint32_t depth_ = 0;
   Marks wantedMarks_ = 0;
-  std::uint64_t nextCycleSearch_;
+  std::uint64_t nextCycleSearch_ = kFirstCycleSearch;
   bool inCycleSearch_ = false;
   /// Held to add states, edges and sightings.
   std::mutex mutex_;

@@ -11,6 +11,7 @@ foreach(operator IN LISTS operators)
   string(APPEND declarations "namespace ${operator} {\nvoid registerIn(Registry& registry);\n}\n")
   string(APPEND calls "  ${operator}::registerIn(registry);\n")
 endforeach()
+configure_file(operators.hpp.in operators.hpp @ONLY)
 configure_file(bundled.cpp.in bundled.cpp @ONLY)
 
 # In a unit, the declarations then come before the definitions.

@@ -309,7 +309,7 @@ Table serviceTable() {
       {
           {"ServicePort", nullptr,
            [](Json& port) {
-             if (port["targetPort"] == 0 || port["targetPort"] == "") port.set("targetPort", port["port"]);
+             if (port["targetPort"] == 0 || port["targetPort"] == Json("")) port.set("targetPort", port["port"]);
            }},
           {"ServiceSpec", checkSpec, completeSpec},
           {"ServiceAddress", nullptr,
