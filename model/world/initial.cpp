@@ -30,6 +30,7 @@ void createInitialObjects(const Scenario& scenario, const Send& send) {
   for (const InitialObject& initial : scenario.objects) {
     const auto mustSend = [&](Request request) {
       request.fieldManager = "kubectl";
+      request.strict = true;
       const api::Response response = send(request);
       if (response.ok()) return Object(response.body);
       throw InputError(initial.where, fmt::format("the API server refuses {}: {}", initial.key.text(),

@@ -224,6 +224,11 @@ const Stores::Handled& Stores::handle(Draft& draft, Doc request, UserTurn turn) 
     DraftStorage storage(draft, *this, prepared.request, turn);
     const api::Response response =
         api::handle(context_.layout[prepared.collection].store->catalog, storage, prepared.request);
+    // The initial objects have a place in a file, which their maker adds.
+    if (response.unmodelled() && turn != 0U) {
+      throw InputError({}, fmt::format("{} of {}: {}", api::nameOf(prepared.request.verb), textOf(prepared.request.key),
+                                       response.body["message"].asString()));
+    }
     storage.handled.answer = answerOf(context_.pool, response);
     storage.handled.ok = response.ok();
     for (const Change& change : storage.handled.changes) {

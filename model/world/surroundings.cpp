@@ -85,7 +85,9 @@ bool Surroundings::edit(Draft& draft) {
 
   const Doc request = requests_.get({indexOf(index)}, draft, [&] {
     DraftView view(draft, stores_);
-    const auto wanted = edit.request(view);
+    auto wanted = edit.request(view);
+    // As kubectl does. A misspelt field would else be dropped, and the edit would test nothing.
+    if (wanted) wanted->strict = true;
     return wanted ? stores_.intern(*wanted, api::mainStore, "kubectl") : Doc{};
   });
   if (request == Doc{} || writes_.unreachable(draft, request)) return false;

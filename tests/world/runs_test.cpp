@@ -111,6 +111,7 @@ TEST_CASE("A scenario that cannot mean what it says is an error") {
   const Operator correct = widgets().owns("ConfigMap").complete(forWidget(copySize));
   const auto errorWith = [&](const char* yaml) { return errorOf(Rig(correct, oneWidget + std::string(yaml))); };
   CHECK(mentions(errorWith("edits: {anyOf: [{delete: ConfigMap/typo}]}"), "never applies"));
+  CHECK(mentions(errorWith("edits: {anyOf: [{patch: ConfigMap/a, merge: {daat: {size: '2'}}}]}"), "daat"));
   const std::string scaled = R"(edits: {anyOf: [{create: {kind: HorizontalPodAutoscaler, metadata: {name: a},
     spec: {maxReplicas: 2, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: a}}}}]})";
   CHECK(mentions(errorWith(scaled.c_str()), "HorizontalPodAutoscaler controller is not modelled"));
