@@ -9,6 +9,8 @@
 
 #include "app/cli/command_line.hpp"
 #include "app/cli/commands.hpp"
+#include "app/report/words.hpp"
+#include "model/runtime/watchdog.hpp"
 
 namespace settle {
 namespace {
@@ -57,7 +59,13 @@ int runCommandLine(int argc, char** argv, const Registry& registry) {
                         .errIsTerminal = isatty(STDERR_FILENO) != 0,
                         .variable = variable,
                         .catchSignals = catchSignals};
-  return runCommandLine({argv + std::min(argc, 1), argv + argc}, registry, console);
+  // Nothing can stop a thread that runs a controller's endless loop, short of ending the process.
+  Watchdog watchdog(std::chrono::seconds(5), [](const BrokenController& error) {
+    const std::string message = "settle: " + report::printableLines(error.what()) + "\n";
+    std::ignore = write(STDERR_FILENO, message.data(), message.size());
+    _exit(static_cast<int>(cli::Exit::BadInput));
+  });
+  return runCommandLine({argv + std::min(argc, 1), argv + argc}, watchdog.watching(registry), console);
 }
 
 }  // namespace settle

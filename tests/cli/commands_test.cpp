@@ -234,6 +234,12 @@ TEST_CASE("serve prints a kubeconfig, and a signal ends it well") {
   checkInOrder(desk.read("out"), {"kind: Config", "http://127.0.0.1:"});
 }
 
+TEST_CASE("a controller that never comes back is named, with its last call") {
+  const Desk desk;
+  CHECK(runProcess(desk, {"check", desk.quirky("hang")}) == 2);
+  checkInOrder(desk.read("err"), {"desk.cpp", "controller quirky", "home", "endless loop"});
+}
+
 TEST_CASE("a full disk leaves the old trace, and the result is still printed") {
   Desk desk;
   desk.write("traces/no-node-stays-decommissioned.json", "the old trace");

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <random>
 #include <sstream>
+#include <thread>
 
 #include "app/cli/command_line.hpp"
 #include "app/starter/website.hpp"
@@ -34,6 +35,7 @@ Result reconcile(Client& client, const ObjectName& key, const std::string& quirk
   if (quirk == "fail") return Error("cannot say " + greeting);
   if (quirk == "lost") return client.get("Gadget", key).error;
   if (quirk == "signal") std::raise(greeting == "term" ? SIGTERM : SIGINT);
+  while (quirk == "hang") std::this_thread::sleep_for(std::chrono::seconds(1));
   if (quirk == "leak") {
     const auto [secret, failed] = client.get("Secret", {key.ns, "login"});
     if (failed) return failed;
