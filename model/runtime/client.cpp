@@ -51,15 +51,20 @@ class Client::Run {
     if (start < history_.size() && history_[start].call == nullptr && history_[start].answer.body[0] == order) {
       return advance().body[1];
     }
+    // The caller may still hold these, and must get the same stored times for them as the phase did.
+    const Json nowsBefore = nows_;
     Json value = body();
     if (next_ || broken_) throw Stop{};
     if (position_ == start) return value;
     if (position_ < history_.size()) impure(last_, "a phase ended where it had made a call before");
-    stop(Fold{position_ - start, Json::array({order, std::move(value)})});
+    stop(Fold{position_ - start, Json::array({order, std::move(value), nowsBefore})});
   }
 
   const std::string& now() {
-    if (nowTakenAt_ != position_) now_ = timeAfter(history_.first(position_), now_);
+    if (nowTakenAt_ != position_) {
+      now_ = timeAfter(history_.first(position_), now_);
+      nows_.push(now_);
+    }
     nowTakenAt_ = position_;
     return now_;
   }
@@ -90,6 +95,7 @@ class Client::Run {
   std::size_t position_ = 0;
   std::int64_t phasesBegun_ = 0;
   std::string now_;
+  Json nows_;
   std::optional<std::size_t> nowTakenAt_;
   Location last_;
   std::vector<std::string> log_;
