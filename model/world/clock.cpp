@@ -14,9 +14,17 @@ bool Clock::elapsed(Draft& draft, const std::string& since, std::chrono::seconds
     if (deadline["seconds"].asInt() >= duration.count() && deadline["passed"].asString() >= since) return true;
     if (entry.key == key) own = deadline;
   }
-  if (!own.contains("awaited") || since < own["awaited"].asString()) own.set("awaited", since);
+  // No step can have let it pass if nobody has asked before, although it may have.
+  const bool passed = own["awaited"] != since && duration < context_.scenario.longTimers && draft.choose(2) == 1;
+  if (passed) {
+    own.set("passed", since);
+    if (own["awaited"].asString() < since) own.erase("awaited");
+    if (draft.story != nullptr) draft.story->step.name.choice = 1;
+  } else if (!own.contains("awaited") || since < own["awaited"].asString()) {
+    own.set("awaited", since);
+  }
   draft.change(part_, Op::put(key, pool.doc(own)));
-  return false;
+  return passed;
 }
 
 bool Clock::pass(Draft& draft, bool longOnes) {
