@@ -98,7 +98,8 @@ class Stores::DraftStorage final : public api::Storage {
 
   // Edits are few and an object is deleted once, so only other writers can raise a generation for ever.
   std::int64_t nextGeneration(const Key& key, std::int64_t current) override {
-    if (current != 0 && !turn_ && request_.verb != api::Verb::Delete && request_.subresource != "eviction") {
+    if (current == 0) return 1;
+    if (!turn_ && request_.verb != api::Verb::Delete && request_.subresource != "eviction") {
       context_.details.require(Detail::EndlessGenerations, collectionOf(key));
     }
     if (!context_.details.keeps(Detail::EndlessGenerations, collectionOf(key))) return current + 1;

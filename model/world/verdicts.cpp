@@ -17,7 +17,9 @@ class Counters {
  public:
   Json count(const Json& value) {
     for (const StandIn& standIn : standInsOf(value)) {
-      if (!standIn.fixed() && !serials_.contains(standIn)) serials_[standIn] = ++last_[standIn.at(0)];
+      if (standIn.fixed() || serials_.contains(standIn)) continue;
+      // An object's first generation is a plain 1.
+      serials_[standIn] = ++last_[standIn.at(0)] + (standIn.type == StandIn::Type::Generation ? 1 : 0);
     }
     return rewriteStandIns(value,
                            [&](const StandIn& one) { return (one.fixed() ? one : one.at(serials_.at(one))).text(); });
