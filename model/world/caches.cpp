@@ -19,15 +19,61 @@ std::array<const Fault*, 2> staleServerFaults(const Scenario& scenario) {
   return {&scenario.faults.staleRestarts, &scenario.faults.staleRelists};
 }
 
-/// A cache files an object that came and went while it lagged under its key without the store. Objects with generated
-/// names share one entry, so that they cannot pile up.
-KeyId departedKey(Pool& pool, const Change& change) {
-  Key key = pool[change.key];
-  const std::string& prefix = pool[change.after].at("metadata.generateName").asString();
-  return pool.key({"", key.kind, key.ns, prefix.empty() ? key.name : prefix});
+/// What watches commonly go by to tell whom an object concerns: its labels, and its owners' names. 0 for no object.
+std::uint64_t addressOf(const Object& object) {
+  if (!object) return 0;
+  Json address = Json::array({object.labels()});
+  for (const Json& owner : object.metadata()["ownerReferences"].items())
+    address.push(owner["kind"]).push(owner["name"]);
+  return stableHash(address);
+}
+
+/// A lagging cache skips versions, but a watch must still hear of each address that an object had. So the last version
+/// with an address is filed as a waypoint, under a key without the store. Objects with generated names share one entry
+/// for each address, so that they cannot pile up.
+void keepWaypoint(Draft& draft, Part cache, const Change& change) {
+  Pool& pool = draft.context.pool;
+  if (change.before == Doc{}) return;
+  const Doc last = change.removed ? change.after : change.before;
+  const std::uint64_t address = addressOf(pool[last]);
+  if (!change.removed && address == addressOf(pool[change.after])) return;
+  const auto held = draft.pick(cache, change.key);
+  if (!held || addressOf(pool[*held]) == address) return;
+  const Key key = pool[change.key];
+  const std::string& prefix = pool[last].at("metadata.generateName").asString();
+  const std::string name =
+      fmt::format("{} {}", prefix.empty() ? key.name : prefix, static_cast<std::uint32_t>(address));
+  draft.change(cache, Op::keep(pool.key({"", key.kind, key.ns, name}), last));
 }
 
 bool isObject(const Pool& pool, KeyId key) { return !pool[key].store.empty(); }
+
+bool sameUid(const Pool& pool, Doc left, Doc right) {
+  return pool[left].at("metadata.uid") == pool[right].at("metadata.uid");
+}
+
+/// For each object that a cache lags on: what it holds, the waypoints, and what the store has.
+std::map<Key, std::vector<Doc>> waysOf(Draft& draft, const Layout::CollectionInfo& info, const Table& held) {
+  Pool& pool = draft.context.pool;
+  std::map<Key, std::vector<Doc>> ways;
+  for (const auto [key, doc] : pool.byName(held)) {
+    if (isObject(pool, key)) {
+      ways.try_emplace(pool[key]);
+    } else if (const Object waypoint = pool[doc]) {
+      ways[{info.store->name, info.kind->id, waypoint.ns(), waypoint.name()}].push_back(doc);
+    }
+  }
+  for (auto& [name, way] : ways) {
+    const Entry* entry = find(held, pool.key(name));
+    const Doc first = entry != nullptr ? entry->doc : Doc{};
+    const Doc last = draft.pick(info.part, pool.key(name)).value_or(Doc{});
+    const auto age = [&](Doc doc) { return sameUid(pool, doc, first) ? 0 : sameUid(pool, doc, last) ? 2 : 1; };
+    std::stable_sort(way.begin(), way.end(), [&](Doc left, Doc right) { return age(left) < age(right); });
+    way.insert(way.begin(), first);
+    way.push_back(last);
+  }
+  return ways;
+}
 
 bool watches(const Instance& instance, Collection collection) {
   return std::find(instance.watched.begin(), instance.watched.end(), collection) != instance.watched.end();
@@ -262,9 +308,7 @@ void Caches::propagate(Draft& draft, const std::vector<Change>& changes) {
         faults_.spend(draft, cacheLag);
         if (draft.story != nullptr) draft.story->step.name.lagging.push_back(replica.name);
       }
-      if (change.removed && draft.pick(cache, change.key) == Doc{}) {
-        draft.change(cache, Op::keep(departedKey(context_.pool, change), change.after));
-      }
+      keepWaypoint(draft, cache, change);
       holdBack(draft, cache, change);
     }
     for (const Replica* replica : informed) {
@@ -302,20 +346,17 @@ bool Caches::catchUp(Draft& draft, const Replica& replica, Collection collection
     }
     return !*listed;
   };
-  for (const auto [key, before] : pool.byName(held)) {
-    if (!isObject(pool, key)) {
-      if (before == Doc{} || !watched()) continue;
-      const Object departed = pool[before];
-      const KeyId own = pool.key({info.store->name, info.kind->id, departed.ns(), departed.name()});
-      deliver(draft, replica, collection, {.key = own, .after = before});
-      deliver(draft, replica, collection, {own, before, before, true});
-      continue;
+  for (const auto& [name, way] : waysOf(draft, info, held)) {
+    const KeyId key = pool.key(name);
+    Doc before = way.front();
+    for (std::size_t index = 1; index < way.size(); ++index) {
+      if (index + 1 < way.size() && !watched()) continue;
+      const Doc after = way[index];
+      const bool replaced = before != Doc{} && after != Doc{} && !sameUid(pool, before, after) && watched();
+      if (replaced) deliver(draft, replica, collection, {key, before});
+      deliver(draft, replica, collection, {key, replaced ? Doc{} : before, after, false, initial});
+      before = after;
     }
-    const Doc after = draft.pick(info.part, key).value_or(Doc{});
-    const bool replaced = before != Doc{} && after != Doc{} &&
-                          pool[before].at("metadata.uid") != pool[after].at("metadata.uid") && watched();
-    if (replaced) deliver(draft, replica, collection, {key, before});
-    deliver(draft, replica, collection, {key, replaced ? Doc{} : before, after, false, initial});
   }
   return true;
 }
@@ -377,8 +418,7 @@ void Caches::lagServer(Draft& draft, const Replica& replica, const Change& chang
     draft.outcome.transient = true;
     draft.setNumber(serverLags_.at(replica.processId), static_cast<std::int64_t>(index) + 1);
     if (draft.story == nullptr) continue;
-    draft.story->step.name.lagging.push_back(
-        fmt::format("the API server of {}'s next {}", replica.process->name, index == 0 ? "start" : "list"));
+    draft.story->step.name.lagging.push_back(laggingServerOf(replica.process->name) + (index == 0 ? "start" : "list"));
   }
   if (lagging != nullptr && FaultBudgets::covers(*lagging, target)) {
     holdBack(draft, serverOf(replica, change.collection), change);

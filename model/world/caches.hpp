@@ -17,6 +17,8 @@ void enqueue(Draft& draft, const Instance& instance, KeyId key, Urgency urgency)
 void remember(Draft& draft, const Instance& instance, Entry entry);
 /// As Step::reconciling has it.
 std::string queueText(const Key& key);
+/// How StepName::lagging begins to name the API server that this process will list from.
+inline std::string laggingServerOf(const std::string& process) { return "the API server of " + process + "'s next "; }
 
 /// The informers. A cache is stored as its difference from the store: for each object that has changed since the cache
 /// began to lag, what the cache still has. One more entry says that the informer runs.

@@ -124,7 +124,32 @@ std::optional<Walk::Loop> closeLoop(Walk& walk, const Script& script, std::size_
   return walk.runFairly();
 }
 
+/// An API server can lag only on kinds that the process is known to cache. A search has learned those from all its
+/// runs; this run would learn some too late, so they are taken from the script.
+void learnCachedKinds(Context& context, const Script& script) {
+  const Scenario& scenario = context.scenario;
+  if (scenario.faults.staleRestarts.limit == 0U && scenario.faults.staleRelists.limit == 0U) return;
+  for (const StepName& step : script.steps) {
+    const std::string place = step.object.substr(0, step.object.find('/'));
+    const std::size_t colon = place.find(':');
+    const std::string storeName = colon == std::string::npos ? api::mainStore : place.substr(0, colon);
+    const std::string kind = place.substr(colon + 1);
+    const auto serves = [&](const api::Store& store) {
+      return store.name == storeName && store.catalog.find(kind) != nullptr;
+    };
+    if (std::none_of(scenario.stores.begin(), scenario.stores.end(), serves)) continue;
+    for (const std::string& lagging : step.action == "catch up" ? std::vector{step.actor} : step.lagging) {
+      for (std::size_t process = 0; process < scenario.processes.size(); ++process) {
+        const std::string& name = scenario.processes[process].name;
+        if (lagging.substr(0, lagging.find('#')) != name && !lagging.starts_with(laggingServerOf(name))) continue;
+        context.details.require(Detail::CachedKinds, process, context.layout.collection(storeName, kind));
+      }
+    }
+  }
+}
+
 Replay replayOnce(World& world, const Script& script) {
+  learnCachedKinds(world.context(), script);
   const std::vector<const Claim*> claims = claimsToJudge(world, script.property);
   const Claim* claim = script.property.empty() ? nullptr : claims.front();
   Stepper stepper(world);
@@ -165,6 +190,7 @@ void inspect(const Scenario& scenario, const Script& script, std::size_t steps,
              const std::function<void(api::View&)>& look) {
   World world(scenario, true);
   world.refining([&] {
+    learnCachedKinds(world.context(), script);
     Stepper stepper(world);
     Walk walk(stepper);
     Follower follower(walk, script, [] { return true; });

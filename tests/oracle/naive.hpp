@@ -26,7 +26,8 @@ enum class Role : std::uint8_t { Down, Standby, Leader, Deposed };
 struct ReplicaState {
   const Process* process = nullptr;
   Role role = Role::Down;
-  /// By kind, while its informer runs: {objects, departed, unsynced}.
+  /// By kind, while its informer runs: {objects, passed, unsynced}. `passed` has, by name, the versions that it
+  /// skipped but must report: the last with each set of labels and owner.
   Json caches;
   std::vector<ControllerState> controllers;
 };

@@ -89,6 +89,10 @@ class Handling final : public EventContext {
 
 Json cacheOf(const Json& objects) { return Json::object({{"objects", objects}}); }
 
+Json addressOf(const Object& object) {
+  return object ? Json::array({object.labels(), object.controllerRef()["name"]}) : Json();
+}
+
 bool isHeartbeat(const Event& event) {
   const auto timeless = [](Json object) {
     object.edit("metadata").erase("resourceVersion").erase("generation").erase("managedFields");
@@ -200,9 +204,10 @@ void Stores::inform(std::vector<Step>& ways, std::size_t replica, const Json& be
               {event.type, event.object, event.type == Type::Update ? event.old : Object()});
       if (!spend(way, "cacheLag", scenario_.faults.cacheLag)) continue;
     }
-    if (!cache.isNull() && event.type == Type::Delete &&
-        Object(cache["objects"][key.name]).uid() != event.object.uid()) {
-      cache.edit("departed").push(event.object);
+    const Object last = event.type == Type::Delete ? event.object : event.old;
+    const bool moves = event.type == Type::Delete || (last && addressOf(last) != addressOf(event.object));
+    if (!cache.isNull() && moves && addressOf(last) != addressOf(cache["objects"][key.name])) {
+      cache.edit("passed").edit(key.name).push(last);
       way.to.replicas[replica].caches.set(key.kind, cache);
     }
     ways.push_back(std::move(way));
@@ -224,20 +229,21 @@ void Stores::deliver(State& state, std::size_t replica, const std::string& kind,
 void Stores::deliverDifference(State& state, std::size_t replica, const std::string& kind, const Json& old,
                                bool watched) const {
   const Json objects = state.replicas[replica].caches[kind]["objects"];
-  const auto same = [&](const Object& left, const Object& right) {
-    return left && right && (!watched || left.uid() == right.uid());
-  };
-  for (const auto& [name, object] : old["objects"].members()) {
-    if (!same(object, objects[name])) deliver(state, replica, kind, {Type::Delete, object});
+  std::set<std::string> names;
+  for (const Json& some : {old["objects"], old["passed"], objects}) {
+    for (const auto& [name, object] : some.members()) names.insert(name);
   }
-  for (const Json& object : watched ? old["departed"].items() : std::span<const Json>()) {
-    deliver(state, replica, kind, {Type::Create, object});
-    deliver(state, replica, kind, {Type::Delete, object});
-  }
-  for (const auto& [name, object] : objects.members()) {
-    const Json& was = old["objects"][name];
-    if (was == object) continue;
-    deliver(state, replica, kind, same(was, object) ? Event{Type::Update, object, was} : Event{Type::Create, object});
+  for (const std::string& name : names) {
+    Object was = old["objects"][name];
+    Json versions = watched ? old["passed"][name] : Json();
+    for (const Json& version : versions.push(objects[name]).items()) {
+      const Object now = version;
+      const bool same = was && now && (!watched || was.uid() == now.uid());
+      if (same && was != now) deliver(state, replica, kind, {Type::Update, now, was});
+      if (!same && was) deliver(state, replica, kind, {Type::Delete, was});
+      if (!same && now) deliver(state, replica, kind, {Type::Create, now});
+      was = now;
+    }
   }
 }
 
