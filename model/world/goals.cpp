@@ -104,16 +104,20 @@ void Goals::addBuiltins() {
 /// The objects, without what may differ between two runs that did the same.
 Json Goals::outline(Draft& draft) {
   const auto masked = [](const Json& value) { return rewriteStandIns(value, [](const StandIn&) { return "*"; }); };
-  Json objects = Json::object();
+  // Generated names come in no particular order.
+  std::multimap<std::string, std::pair<std::string, Json>> byContent;
   for (const Collection collection : context_.layout.usedCollections()) {
     for (const Entry entry : context_.pool.byName(draft.table(context_.layout[collection].part))) {
       if (!context_.judges("faults-leave-no-trace", context_.pool[entry.key])) continue;
       Json object = context_.pool[entry.doc];
       object.edit("metadata").erase("generation").erase("managedFields");
       object.eraseAt("status.observedGeneration");
-      objects.edit(masked(textOf(context_.pool[entry.key])).asString()).push(masked(object));
+      object = masked(object);
+      byContent.emplace(object.dump(), std::pair(masked(textOf(context_.pool[entry.key])).asString(), object));
     }
   }
+  Json objects = Json::object();
+  for (const auto& [content, named] : byContent) objects.edit(named.first).push(named.second);
   return objects;
 }
 

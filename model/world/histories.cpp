@@ -174,7 +174,7 @@ std::uint32_t Histories::ownOrdinal(const Instance& instance, const Table& local
   const std::vector<Binding> seenBefore = bindingsOf(context_.pool, earlier, standIn);
   if (!seenBefore.empty()) track(instance, standIn);
   for (const Binding& binding : seenBefore) {
-    if (standIn.type == Type::Version && standIn.ordinal <= staleVersion && binding.meant == standIn.ordinal) {
+    if (standIn.type == Type::Version && standIn.ordinal < StandIn::present && binding.meant == standIn.ordinal) {
       context_.details.require(Detail::VersionOrder, context_.layout.collectionOf(standIn).value_or(Collection{}));
     }
   }

@@ -10,12 +10,13 @@ namespace {
 using Type = StandIn::Type;
 constexpr std::uint32_t present = StandIn::present;
 
-/// Gives the held ordinals of the family, up to `highest`, the numbers from `top` down.
-Renaming closeUp(Draft& draft, const StandIn& family, std::uint32_t highest, std::uint32_t top) {
+/// Gives the held ordinals of the family, from `lowest` to `highest`, the numbers from `top` down.
+Renaming closeUp(Draft& draft, const StandIn& family, std::uint32_t lowest, std::uint32_t highest, std::uint32_t top) {
   Renaming renaming;
   const Table& held = draft.table(Draft::everywhere, Op::ordinals(family));
   for (auto entry = held.rbegin(); entry != held.rend(); ++entry) {
-    if (indexOf(entry->key) <= highest) renaming.emplace_back(family.at(indexOf(entry->key)), top--);
+    const std::uint32_t ordinal = indexOf(entry->key);
+    if (ordinal >= lowest && ordinal <= highest) renaming.emplace_back(family.at(ordinal), top--);
   }
   std::reverse(renaming.begin(), renaming.end());
   return renaming;
@@ -25,10 +26,11 @@ Renaming closeUp(Draft& draft, const StandIn& family, std::uint32_t highest, std
 Renaming versionRenaming(Draft& draft, const StandIn& family) {
   const Context& context = draft.context;
   Renaming renaming;
-  if (draft.heartbeat) {
+  if (context.details.keeps(Detail::VersionOrder, context.layout.collectionOf(family).value_or(Collection{}))) {
+    renaming = draft.heartbeat ? closeUp(draft, family, staleVersion + 1, present, behindByHeartbeats)
+                               : closeUp(draft, family, 0, present, staleVersion);
+  } else if (draft.heartbeat) {
     renaming = {{family, behindByHeartbeats}};
-  } else if (context.details.keeps(Detail::VersionOrder, context.layout.collectionOf(family).value_or(Collection{}))) {
-    renaming = closeUp(draft, family, present, staleVersion);
   } else {
     renaming = {{family.at(behindByHeartbeats), staleVersion}, {family, staleVersion}};
   }
@@ -44,7 +46,7 @@ void renumber(Draft& draft) {
   families.erase(std::unique(families.begin(), families.end()), families.end());
   for (const StandIn& family : families) {
     const Renaming renaming = family.type == Type::Version ? versionRenaming(draft, family)
-                                                           : closeUp(draft, family, StandIn::ordinalLimit, present);
+                                                           : closeUp(draft, family, 0, StandIn::ordinalLimit, present);
     const Op rename = draft.context.maps.rename(renaming);
     for (const Part part : draft.holders(family)) draft.change(part, rename);
     if (draft.story != nullptr) draft.story->renamings.push_back(renaming);

@@ -6,10 +6,10 @@
 /// Afterwards the new one becomes the present, and those that the state still holds close up below it, in order.
 namespace settle::world {
 
-/// The version of a copy that only heartbeats have made stale.
+/// The version of a copy that only heartbeats have made stale. If their order is kept, the latest of those.
 inline constexpr std::uint32_t behindByHeartbeats = StandIn::present - 1;
 /// Unless their order is kept, all other stale versions are this one.
-inline constexpr std::uint32_t staleVersion = StandIn::present - 2;
+inline constexpr std::uint32_t staleVersion = StandIn::present - 1000;
 /// Above the times that a controller's request brings along.
 inline constexpr StandIn serverTime{StandIn::Type::Time, 0, StandIn::present + 1000};
 

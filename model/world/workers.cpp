@@ -15,11 +15,43 @@ using Outgoing = Histories::Outgoing;
 
 bool isMemoryCall(const Call& call) { return call.type == Call::Type::Recall || call.type == Call::Type::Remember; }
 
-bool lostToHeartbeats(const api::Request& request, const api::Response& response) {
-  if (response.body["reason"] != "Conflict") return false;
-  const auto sent = standInsOf(
-      Json::array({request.body.at("metadata.resourceVersion"), request.body.at("preconditions.resourceVersion")}));
-  return !sent.empty() && sent.front().ordinal == behindByHeartbeats;
+/// The resourceVersion that a request's body insists on.
+std::optional<StandIn> versionIn(const Json& body) {
+  const auto sent =
+      standInsOf(Json::array({body.at("metadata.resourceVersion"), body.at("preconditions.resourceVersion")}));
+  return sent.empty() ? std::nullopt : std::optional(sent.front());
+}
+
+/// The field of a reconcile that has the latest version, in its own numbering, which a heartbeat of its own replaced.
+KeyId overwrittenField(Pool& pool, const StandIn& family) {
+  return pool.field(fmt::format("overwrote {}", family.family));
+}
+
+Value withOwnHeartbeat(Context& context, const Outgoing& outgoing, KeyId object) {
+  Pool& pool = context.pool;
+  const StandIn family = context.layout.standInFor(StandIn::Type::Version, object);
+  Table local = pool[outgoing.local];
+  for (const StandIn& seen : outgoing.node->standIns) {
+    if (seen.sameFamily(family)) put(local, {overwrittenField(pool, family), pool.doc(seen.ordinal)});
+  }
+  return pool.table(local);
+}
+
+/// Whether a Conflict is bad luck. It is not if the reconcile made its own copy stale, or if the copy outlives it.
+bool lostToHeartbeats(Draft& draft, const Instance& instance, const Outgoing& outgoing) {
+  Pool& pool = draft.context.pool;
+  const auto sent = versionIn(pool[outgoing.detail]["body"]);
+  if (!sent || sent->ordinal <= staleVersion || sent->ordinal >= StandIn::present) return false;
+  const Entry* overwritten = find(pool[outgoing.local], overwrittenField(pool, *sent));
+  const StandIn own = versionIn(outgoing.call().detail["body"]).value_or(*sent);
+  if (overwritten != nullptr && own.ordinal <= pool[overwritten->doc].asInt()) return false;
+  std::vector<Part> lasting{instance.memory};
+  for (const Collection collection : draft.context.layout.usedCollections()) {
+    lasting.push_back(draft.context.layout[collection].part);
+  }
+  return std::none_of(lasting.begin(), lasting.end(), [&](Part part) {
+    return find(draft.table(part, Op::ordinals(*sent)), KeyId{sent->ordinal}) != nullptr;
+  });
 }
 
 std::string endingText(const Finish& ending) {
@@ -166,8 +198,9 @@ Doc Workers::callServer(Draft& draft, const Instance& instance, const Outgoing& 
 
   const Stores::Handled& handled =
       writes_.perform(draft, request, {instance.name, &instance, outgoing.byTimer, outgoing.node->key});
-  if (handled.ok) local = outgoing.local;
-  if (!handled.ok && lostToHeartbeats(prepared.request, responseOf(context_.pool, handled.answer))) {
+  if (handled.ok) local = draft.heartbeat ? withOwnHeartbeat(context_, outgoing, prepared.key) : outgoing.local;
+  if (!handled.ok && responseOf(context_.pool, handled.answer).body["reason"] == "Conflict" &&
+      lostToHeartbeats(draft, instance, outgoing)) {
     draft.outcome.marks |= mark::unlucky;
   }
   draft.pointless = luck == Luck::TimedOut && handled.changes.empty();
@@ -222,7 +255,7 @@ Doc Workers::callLocally(Draft& draft, const Instance& instance, const Outgoing&
     step.type = Step::Type::Local;
     step.name.action = action;
     step.name.object = detail["name"].asString();
-    step.name.choice = choice;
+    if (choice) step.name.choice = choice;
   }
   return answerOf(pool, {.body = answer});
 }
