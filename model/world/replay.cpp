@@ -66,10 +66,10 @@ class Follower {
     }
   }
 
-  /// Whether the script has this read among the actor's next ones.
+  /// Whether the script has this read among the actor's next ones, with a fault or without.
   [[nodiscard]] bool comesLater(const StepName& read) const {
     for (const StepName& later : std::span(script_.steps).subspan(at_)) {
-      if (later == read) return true;
+      if (later.actor == read.actor && later.action == read.action && later.object == read.object) return true;
       if (later.actor == read.actor && !isRead(later)) break;
     }
     return false;
@@ -178,31 +178,46 @@ Replay replayOnce(World& world, const Script& script) {
   return result;
 }
 
-}  // namespace
-
-Replay replay(const Scenario& scenario, const Script& script) {
-  World world(scenario, true);
+Replay replayIn(const Scenario& scenario, const Script& script, bool reduce) {
+  World world(scenario, reduce);
   if (script.property == "faults-leave-no-trace") learnFaultlessRests(world, {});
   return world.refining([&] { return replayOnce(world, script); });
 }
 
+}  // namespace
+
+// A read takes no step if nothing changes its object, which may be true of this run and not of all that the search saw.
+// Where that makes the run mistake one read for another, it is made again with a step for every read.
+Replay replay(const Scenario& scenario, const Script& script) {
+  Replay reduced = replayIn(scenario, script, true);
+  if (reduced.ending != Replay::Ending::Diverged) return reduced;
+  Replay whole = replayIn(scenario, script, false);
+  return whole.ending == Replay::Ending::Diverged ? reduced : whole;
+}
+
 void inspect(const Scenario& scenario, const Script& script, std::size_t steps,
              const std::function<void(api::View&)>& look) {
-  World world(scenario, true);
-  world.refining([&] {
-    learnCachedKinds(world.context(), script);
-    Stepper stepper(world);
-    Walk walk(stepper);
-    Follower follower(walk, script, [] { return true; });
-    if (!follower.follow(0, std::min(steps, script.steps.size()))) {
-      throw InputError(
-          {}, fmt::format("the run leaves the trace at step {}: {}", follower.at() + 1, follower.divergence()));
-    }
-    world.examine(walk.state(), [&](Draft& draft) {
-      DraftView view(draft, world.stores());
-      look(view);
+  std::string divergence;
+  for (const bool reduce : {true, false}) {
+    World world(scenario, reduce);
+    const bool followed = world.refining([&] {
+      learnCachedKinds(world.context(), script);
+      Stepper stepper(world);
+      Walk walk(stepper);
+      Follower follower(walk, script, [] { return true; });
+      if (!follower.follow(0, std::min(steps, script.steps.size()))) {
+        if (reduce) divergence = fmt::format("at step {}: {}", follower.at() + 1, follower.divergence());
+        return false;
+      }
+      world.examine(walk.state(), [&](Draft& draft) {
+        DraftView view(draft, world.stores());
+        look(view);
+      });
+      return true;
     });
-  });
+    if (followed) return;
+  }
+  throw InputError({}, "the run leaves the trace " + divergence);
 }
 
 }  // namespace settle

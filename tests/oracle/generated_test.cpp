@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <iostream>
 
@@ -32,6 +34,18 @@ bool isFound(const PropertyResult& property, const Scenario& scenario) {
   return property.verdict == (sought ? Verdict::Holds : Verdict::Violated);
 }
 
+std::string textOf(const Script& script) {
+  std::string text;
+  for (std::size_t index = 0; index < script.steps.size(); ++index) {
+    const StepName& step = script.steps[index];
+    text += fmt::format("\n{}{} {} {} {} {}", index, index == script.loopStart ? " (loop)" : "", step.actor,
+                        step.action, step.object, step.fault);
+    for (const std::string& lagging : step.lagging) text += ", lagging: " + lagging;
+    if (step.choice) text += fmt::format(" chooses {}", *step.choice);
+  }
+  return text;
+}
+
 void compareRuns(const Scenario& scenario, const CheckResult& result) {
   const CheckResult threaded = check(scenario, {.all = true, .threads = 2});
   const CheckResult plain = check(scenario, {.all = true});
@@ -44,8 +58,10 @@ void compareRuns(const Scenario& scenario, const CheckResult& result) {
     if (!trace) continue;
     CAPTURE(trace->property);
     const Script script = scriptOf(*trace);
-    CHECK((scriptOf(threaded.properties.at(index).trace.value_or(Trace{})).steps == script.steps));
-    CHECK(replay(scenario, script).ending == Replay::Ending::Reproduced);
+    CHECK(textOf(scriptOf(threaded.properties.at(index).trace.value_or(Trace{}))) == textOf(script));
+    const Replay again = replay(scenario, script);
+    CAPTURE(again.divergedAt, again.divergence, textOf(script));
+    CHECK(again.ending == Replay::Ending::Reproduced);
   }
 }
 

@@ -124,3 +124,14 @@ faults: {staleRestarts: 1}
 properties: [{name: kept, forEach: Widget, always: "!self.?status.?lost.orValue(false)"}])yaml"));
   CHECK(rig.violations(noFaults) == Names{"kept"});
 }
+
+TEST_CASE("A trace replays although a read that it lists needs no step in that run") {
+  for (const char* kind : {"ConfigMap", "Widget"}) {
+    const Rig rig(widgets().complete(forWidget([kind](Client& client, const Object& widget) -> Result {
+      const bool failed = static_cast<bool>(ignoreNotFound(client.live().get(kind, nameOf(widget)).error));
+      return failed ? Error() : copySize(client, widget);
+    })),
+                  withWidget("edits: {anyOf: [{delete: Widget/a}]}"));
+    CHECK(rig.violations() == Names{"no-lost-wakeup"});
+  }
+}
