@@ -42,6 +42,7 @@ class Watchdog::WatchedReconciler final : public Reconciler {
     });
     return inner_->next(key, history);
   }
+  void confirm(bool holds) override { inner_->confirm(holds); }
 
  private:
   Watchdog& watchdog_;
