@@ -10,6 +10,7 @@
 
 #include "app/cli/files.hpp"
 #include "app/cli/scenarios.hpp"
+#include "app/load/yaml.hpp"
 
 namespace settle::cli {
 namespace {
@@ -59,7 +60,7 @@ class Reader {
   [[nodiscard]] Json document() const {
     Json json;
     try {
-      json = Json::parse(content());
+      json = Json::parse(plainText(content(), file_));
     } catch (const JsonError& error) {
       damaged(fmt::format("it is not JSON ({})", report::clipped(error.what(), 160)));
     }

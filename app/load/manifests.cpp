@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 #include <set>
 #include <system_error>
 
@@ -21,7 +20,23 @@ bool hasDataExtension(const fs::path& file) {
   return extension == ".yaml" || extension == ".yml" || extension == ".json";
 }
 
-std::vector<Node> readManifests(const Node& name, const fs::path& scenarioFile) {
+/// The files that one scenario names, which share a limit.
+struct NamedFiles {
+  fs::path scenarioFile;
+  std::size_t values = 0;
+  std::size_t bytes = 0;
+
+  void count(const Node& node) {
+    ++values;
+    bytes += node.key.size() + node.text().size();
+    for (const Node& child : node.children) count(child);
+  }
+};
+
+std::vector<Node> readManifests(const Node& name, NamedFiles& named) {
+  constexpr std::size_t mostValuesInAll = 1'000'000;
+  constexpr std::size_t mostMebibytesInAll = 64;
+  const fs::path& scenarioFile = named.scenarioFile;
   const fs::path path = scenarioFile.parent_path() / name.text();
   std::error_code ignored;
   const bool isFolder = fs::is_directory(path, ignored);
@@ -32,7 +47,11 @@ std::vector<Node> readManifests(const Node& name, const fs::path& scenarioFile) 
     if (file.stem() == "kustomization") {
       name.fail(fmt::format("{} is a kustomization: run `kubectl kustomize`, and name its output", file.string()));
     }
-    std::ranges::move(readDocuments(file, name.where()), std::back_inserter(manifests));
+    for (Node& document : readDocuments(file, name.where())) named.count(manifests.emplace_back(std::move(document)));
+    if (named.values > mostValuesInAll || named.bytes > mostMebibytesInAll << 20U) {
+      name.fail(fmt::format("with {}, the scenario's files pass the limit of {} values or {} MiB in all", file.string(),
+                            mostValuesInAll, mostMebibytesInAll));
+    }
   }
   if (manifests.empty()) name.fail(fmt::format("{} holds no manifest", path.string()));
   return manifests;
@@ -40,12 +59,12 @@ std::vector<Node> readManifests(const Node& name, const fs::path& scenarioFile) 
 
 bool namesFile(const Node& node) { return node.scalar.isString() && !hasPlaceholder(node.text()); }
 
-void inlineObjects(Node& owner, const fs::path& scenarioFile) {
+void inlineObjects(Node& owner, NamedFiles& named) {
   Node* objects = owner.find("objects");
   if (objects == nullptr || !objects->isList()) return;
   for (Node& item : objects->children) {
     if (!namesFile(item)) continue;
-    Node all{.type = Node::Type::List, .children = readManifests(item, scenarioFile), .place = item.place};
+    Node all{.type = Node::Type::List, .children = readManifests(item, named), .place = item.place};
     if (all.children.size() == 1 && all.children.front().isMap()) {
       item.assign(std::move(all.children.front()));
       continue;
@@ -55,12 +74,12 @@ void inlineObjects(Node& owner, const fs::path& scenarioFile) {
   }
 }
 
-void inlineWrites(Node* writes, const fs::path& scenarioFile) {
+void inlineWrites(Node* writes, NamedFiles& named) {
   if (writes == nullptr) return;
   for (Node& write : writes->children) {
     for (Node* body : {write.find("create"), write.find("apply")}) {
       if (body == nullptr || !namesFile(*body)) continue;
-      std::vector<Node> manifests = flatten({.type = Node::Type::List, .children = readManifests(*body, scenarioFile)});
+      std::vector<Node> manifests = flatten({.type = Node::Type::List, .children = readManifests(*body, named)});
       if (manifests.size() != 1) {
         body->fail(fmt::format("an edit writes one object, but {} holds {}", body->text(), manifests.size()));
       }
@@ -86,6 +105,17 @@ void flattenInto(const Node& node, const std::string& itemKind, std::vector<Node
   }
 }
 
+/// What a server put into the spec of an object that was read from it, and no other server would accept.
+void forgetCluster(Object& manifest) {
+  if (manifest.kind() == "Service" && manifest["apiVersion"] == "v1" && manifest.at("spec.clusterIP") != "None") {
+    manifest.eraseAt("spec.clusterIP").eraseAt("spec.clusterIPs");
+  }
+  // The selector holds the Job's old uid, and so do the labels of its pods.
+  if (manifest.kind() == "Job" && manifest["apiVersion"] == "batch/v1" && manifest.at("spec.selector").isObject()) {
+    manifest.setAt("spec.manualSelector", true);
+  }
+}
+
 }  // namespace
 
 std::vector<fs::path> filesUnder(const fs::path& folder) {
@@ -101,7 +131,7 @@ std::vector<fs::path> filesUnder(const fs::path& folder) {
       const fs::path& path = entry->path();
       if (path.filename().string().starts_with('.') || (entry->is_directory() && !isWanted(path))) {
         entry.disable_recursion_pending();
-      } else if (!entry->is_directory() && hasDataExtension(path)) {
+      } else if (!entry->is_directory() && !entry->is_other() && hasDataExtension(path)) {
         files.push_back(path);
       }
     }
@@ -114,15 +144,16 @@ std::vector<fs::path> filesUnder(const fs::path& folder) {
 }
 
 void inlineManifests(Node& scenario, const fs::path& scenarioFile) {
-  inlineObjects(scenario, scenarioFile);
+  NamedFiles named{scenarioFile};
+  inlineObjects(scenario, named);
   if (Node* stores = scenario.find("stores")) {
-    for (Node& store : stores->children) inlineObjects(store, scenarioFile);
+    for (Node& store : stores->children) inlineObjects(store, named);
   }
   if (Node* edits = scenario.find("edits")) {
-    inlineWrites(edits->find("anyOf"), scenarioFile);
-    inlineWrites(edits->find("inOrder"), scenarioFile);
+    inlineWrites(edits->find("anyOf"), named);
+    inlineWrites(edits->find("inOrder"), named);
   }
-  inlineWrites(scenario.find("actors"), scenarioFile);
+  inlineWrites(scenario.find("actors"), named);
 }
 
 std::vector<Node> flatten(const Node& manifests) {
@@ -134,6 +165,7 @@ std::vector<Node> flatten(const Node& manifests) {
 Object withoutServerFields(Object manifest) {
   if (!manifest.metadata().isObject()) return manifest;
   Json metadata = manifest.metadata();
+  if (metadata.contains("uid")) forgetCluster(manifest);
   for (const char* field : {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "selfLink"}) {
     metadata.erase(field);
   }

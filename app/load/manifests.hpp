@@ -8,7 +8,7 @@
 
 namespace settle::load {
 
-/// The YAML and JSON files in a folder and below it, sorted. Hidden ones and CMake's build folders are left out.
+/// The YAML and JSON files in a folder and below it, sorted. Hidden ones, pipes and CMake's build folders are left out.
 std::vector<std::filesystem::path> filesUnder(const std::filesystem::path& folder);
 
 /// Puts the manifests in place of each file or folder that the scenario names, several as one `kind: List`.

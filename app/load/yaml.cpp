@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/locale/encoding_utf.hpp>
 #include <cerrno>
 #include <cmath>
 #include <fstream>
@@ -254,11 +255,10 @@ std::string hintAt(const Place& place, const std::string& complaint) {
 
 }  // namespace
 
-std::vector<Node> parseDocuments(std::string_view text, const std::string& file) {
-  checkSize(text, file);
-  // yaml-cpp's columns start after a byte-order mark.
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  const auto source = std::make_shared<Source>(Source{file, std::string(text)});
+std::vector<Node> parseDocuments(std::string_view bytes, const std::string& file) {
+  checkSize(bytes, file);
+  const auto source = std::make_shared<Source>(Source{file, plainText(bytes, file)});
+  const std::string_view text = source->text;
   // YAML also ends a line at a lone carriage return, but yaml-cpp does not.
   if (text.find('\n') == std::string_view::npos) std::ranges::replace(source->text, '\r', '\n');
   std::istringstream input(source->text);
@@ -296,6 +296,27 @@ std::vector<Node> readDocuments(const std::filesystem::path& file, const Locatio
 }  // namespace settle::load
 
 namespace settle {
+
+std::string plainText(std::string_view bytes, const std::string& file) {
+  std::string text(bytes.substr(bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+  if (const bool bigEndian = bytes.starts_with("\xFE\xFF"); bigEndian || bytes.starts_with("\xFF\xFE")) {
+    std::u16string units;
+    for (std::size_t at = 2; at + 1 < bytes.size(); at += 2) {
+      const auto byte = [&](bool second) { return static_cast<unsigned char>(bytes[at + (second ? 1 : 0)]); };
+      units += static_cast<char16_t>((byte(!bigEndian) << 8U) | byte(bigEndian));
+    }
+    try {
+      text = boost::locale::conv::utf_to_utf<char>(units, boost::locale::conv::stop);
+    } catch (const boost::locale::conv::conversion_error&) {
+      throw InputError({file}, "this text is not valid UTF-16; save the file as UTF-8");
+    }
+  }
+  if (const std::size_t zero = text.find('\0'); zero != std::string::npos) {
+    const auto line = std::ranges::count(std::string_view(text).substr(0, zero), '\n') + 1;
+    throw InputError({file, static_cast<int>(line)}, "there is a zero byte here; save the file as UTF-8 text");
+  }
+  return text;
+}
 
 std::vector<Json> parseYaml(std::string_view text, const std::string& file) {
   std::vector<Json> documents;

@@ -1,4 +1,6 @@
 // Files as people save them, and the limits on them.
+#include <sys/stat.h>
+
 #include "app/load/yaml.hpp"
 #include "tests/load/fixture.hpp"
 #include "tests/support/catch.hpp"
@@ -12,6 +14,14 @@ std::string repeated(const std::string& text, std::size_t times) {
   std::string result;
   for (std::size_t i = 0; i < times; ++i) result += text;
   return result;
+}
+
+std::string utf16(std::u16string_view text, bool bigEndian = false) {
+  std::string bytes;
+  for (const char16_t unit : text) {
+    for (const bool high : {bigEndian, !bigEndian}) bytes += static_cast<char>(high ? unit >> 8U : unit);
+  }
+  return bytes;
 }
 
 std::string parsed(const std::string& text) {
@@ -39,6 +49,8 @@ TEST_CASE("the ways of saving a document give the same value") {
   const std::vector<std::string> texts{
       "a: {b: 1, c: \"é😀\\n\"}",
       "\uFEFFa:\r\n  b: 1\r\n  c: |\r\n    é😀\r\n",
+      utf16(u"\uFEFFa:\r\n  b: 1\r\n  c: |\r\n    é😀\r\n"),
+      utf16(u"\uFEFFa: {b: 1, c: \"é😀\\n\"}", true),
       "a:\r  b: 1\r  c: |\r    é😀\r",
       "---\n# Source: empty.yaml\n---\na: {b: 1, c: \"é😀\\n\"}\n...\n---\n",
       "{\n\t\"a\": {\"b\":1,\"c\":\"é😀\\n\"}\n}\n",
@@ -70,6 +82,9 @@ TEST_CASE("bad and oversized YAML is refused with its line and cause") {
       {"a: caf\xE9 au lait\n", "not valid UTF-8"},
       {"a: \"open\nb: 1\n", "f:1:4: not valid YAML"},
       {"a: 1\nb: &x 'it''s\nc: \"d\"\n", "f:2:4: not valid YAML: this quote is never closed"},
+      {utf16(u"\uFEFFa: 1\nb: 'open\nc: 1\n"), "f:2:4: not valid YAML: this quote is never closed"},
+      {utf16(u"\uFEFFa: \xD800 b"), "not valid UTF-16"},
+      {utf16(u"a: 1\n"), "save the file as UTF-8"},
       {"a:\u00A01\nb: 2\n", "no-break space"},
       {"```yaml\na: 1\n```\n", "Markdown fence"},
       {",", "a document cannot start here"},
@@ -137,6 +152,12 @@ metadata: {resourceVersion: ""}
   }
 }
 
+TEST_CASE("the files of a scenario share a limit") {
+  Folder folder;
+  folder.write("a.yaml", "kind: ConfigMap\ndata: [&a " + repeated("x", 100'000) + repeated(", *a", 250) + "]");
+  CHECK(folder.error("objects: [a.yaml, a.yaml, a.yaml]").find("64 MiB in all") != std::string::npos);
+}
+
 TEST_CASE("scenarios are told from the files beside them, and broken ones are kept") {
   Folder folder;
   for (const auto& [name, text] : Pairs{{"a.yaml", "objects: [crd.yaml]"},
@@ -150,6 +171,7 @@ TEST_CASE("scenarios are told from the files beside them, and broken ones are ke
                                         {".hidden/c.yaml", "objects: []"}}) {
     folder.write(name, text);
   }
+  REQUIRE(mkfifo((folder.path() / "pipe.yaml").c_str(), S_IRWXU) == 0);
   std::filesystem::create_directory_symlink("..", folder.path() / "deep/up");
   std::string found;
   for (const auto& file : findScenarios(folder.path())) found += file.lexically_relative(folder.path()).string() + " ";
