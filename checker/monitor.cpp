@@ -38,7 +38,7 @@ void Monitor::pollSystem() {
 }
 
 void Monitor::weighSystem() {
-  if (options_.systemBytes) systemBytes_ = options_.systemBytes();
+  if (options_.systemBytes) systemBytes_ = options_.systemBytes(bytes_);
   notePeak();
 }
 

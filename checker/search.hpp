@@ -80,8 +80,8 @@ struct Options {
   const std::atomic<bool>* interrupt = nullptr;
   /// Stages of exactly 0, 1, ... faults come first, this many; then one stage takes all that is left.
   unsigned exactStages = 2;
-  /// The memory that the system itself holds, which counts towards `maxBytes`.
-  std::function<std::uint64_t()> systemBytes;
+  /// The memory that the system itself holds, which counts towards `maxBytes`. It is given the search's own.
+  std::function<std::uint64_t(std::uint64_t searchBytes)> systemBytes;
   /// Called a few times a second.
   std::function<void(const Progress&)> onProgress;
 };

@@ -79,7 +79,8 @@ Exit checkCommand(const Invocation& call) {
                        .only = arguments.property,
                        .threads = arguments.threads.value_or(availableCores()),
                        .reduce = !arguments.noReduce,
-                       .interrupt = call.console.catchSignals()};
+                       .interrupt = call.console.catchSignals(),
+                       .heldBytes = memoryMeter()};
   return searchAndReport(call, false, [&](const Scenario& scenario) {
     ProgressLine line(call.console);
     options.onProgress = [&](const checker::Progress& progress) { line.show(progress); };
@@ -94,7 +95,8 @@ Exit simulateCommand(const Invocation& call) {
                                 .shardIndex = arguments.shardIndex,
                                 .shardCount = arguments.shardCount,
                                 .only = arguments.property,
-                                .interrupt = call.console.catchSignals()};
+                                .interrupt = call.console.catchSignals(),
+                                .heldBytes = memoryMeter()};
   return searchAndReport(call, true, [&](const Scenario& scenario) { return simulate(scenario, options); });
 }
 

@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <filesystem>
 #include <limits>
 #include <map>
 
@@ -302,6 +303,10 @@ int runCommandLine(std::vector<std::string> arguments, const Registry& registry,
   } catch (const std::bad_alloc&) {
     console.err << "settle: out of memory; a lower --max-memory ends a search with what it has established\n";
     exit = Exit::Inconclusive;
+  } catch (const std::filesystem::filesystem_error& error) {
+    console.out.flush();
+    const std::string path = error.path1().empty() ? "the current folder" : error.path1().string();
+    console.err << "settle: " << report::printable(path) << ": " << error.code().message() << '\n';
   } catch (const std::exception& error) {
     console.out.flush();
     console.err << "settle: " << report::printableLines(error.what()) << '\n';

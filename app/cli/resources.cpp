@@ -11,6 +11,10 @@
 #include <thread>
 #include <vector>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace settle::cli {
 namespace {
 
@@ -59,6 +63,15 @@ std::optional<std::uint64_t> roomIn(const fs::path& group, const char* limitFile
   return *limit - std::min(*limit, used);
 }
 
+/// Resident, and backed by no file.
+std::uint64_t ownBytes() {
+  std::uint64_t size = 0;
+  std::uint64_t resident = 0;
+  std::uint64_t shared = 0;
+  std::ifstream("/proc/self/statm") >> size >> resident >> shared;
+  return (resident - std::min(resident, shared)) * static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
+}
+
 }  // namespace
 
 unsigned availableCores(const fs::path& root) {
@@ -89,6 +102,20 @@ std::uint64_t availableMemory(const fs::path& root) {
     if (rlimit own{}; getrlimit(resource, &own) == 0) limit(own.rlim_cur / 2);
   }
   return bytes;
+}
+
+std::function<std::uint64_t()> memoryMeter(std::uint64_t othersBytes) {
+  return [before = ownBytes(), othersBytes] {
+    std::uint64_t bytes = ownBytes();
+    for (const std::uint64_t part : {before, othersBytes}) bytes -= std::min(bytes, part);
+    return bytes;
+  };
+}
+
+void releaseFreeMemory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 }  // namespace settle::cli

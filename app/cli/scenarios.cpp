@@ -10,6 +10,7 @@
 #include "app/remote/adapter.hpp"
 #include "app/report/coverage.hpp"
 #include "app/report/text.hpp"
+#include "model/world/allowance.hpp"
 
 namespace settle::cli {
 namespace {
@@ -21,6 +22,18 @@ InputError retold(const InputError& error, const report::Secrets& secrets, const
   const std::string_view message = error.what();
   const std::size_t place = error.where().file.empty() ? 0 : error.where().text().size() + 2;
   return {report::nearby(error.where()), readable(Json(secrets.hide(message.substr(place)))).asString() + more};
+}
+
+/// Ends a load that has run out of time or memory.
+struct LoadCut {
+  std::string why;
+};
+
+/// What a case adds to the outcome if it is never searched.
+CheckResult unsearched(const report::Outcome& outcome, std::string why) {
+  CheckResult result{.assumptions = Json::object(), .inconclusive = std::move(why)};
+  for (const report::Judgement& judgement : outcome.properties) result.properties.push_back({judgement.name});
+  return result;
 }
 
 }  // namespace
@@ -67,26 +80,53 @@ void explainingErrors(const report::Secrets& secrets, bool verbose, const std::f
 
 // The rest is for what a search does not count: the program, the scenario, the report.
 Searcher::Searcher(const Invocation& call, unsigned memoryShares)
-    : call_(call), memoryShare_(availableMemory() / 4 * 3 / memoryShares) {}
+    : call_(call),
+      memoryShare_(availableMemory() / 4 * 3 / memoryShares),
+      interrupt_(call.console.catchSignals()),
+      meter_(memoryMeter(call.arguments.limits.memoryBytes.value_or(memoryShare_) * (memoryShares - 1))) {}
+
+Limits Searcher::limitsOver(Limits own) const {
+  const Limits& given = call_.arguments.limits;
+  own.memoryBytes = given.memoryBytes.value_or(std::min(own.memoryBytes.value_or(memoryShare_), memoryShare_));
+  if (given.states) own.states = given.states;
+  if (given.timeout) own.timeout = given.timeout;
+  return own;
+}
 
 Searcher::Searched Searcher::run(const std::string& file, const std::string& variant, const Search& search) const {
   const Clock::time_point start = Clock::now();
+  Searched searched{.outcome = {.file = file, .variant = variant}};
+  report::Outcome& outcome = searched.outcome;
+  world::Allowance allowance(limitsOver({}), interrupt_, meter_);
   LoadOptions options = loadOptions(call_);
   options.variant = variant;
-  Searched searched{.loaded = loadScenario(file, options), .outcome = {.file = file, .variant = variant}};
-  report::Outcome& outcome = searched.outcome;
-  const Limits& given = call_.arguments.limits;
+  options.poll = [&] {
+    // A quick load is worth finishing: the result can then name the properties.
+    if (Clock::now() - start < std::chrono::milliseconds(300)) return;
+    if (const auto ending = allowance.spent()) throw LoadCut{allowance.explain(*ending)};
+  };
+  releaseFreeMemory();
+  try {
+    searched.loaded = loadScenario(file, options);
+  } catch (const LoadCut& cut) {
+    outcome.total = unsearched(outcome, cut.why + " The scenario was still being loaded.");
+  }
   for (ScenarioCase& one : searched.loaded.cases) {
-    Limits& limits = one.scenario.limits;
-    limits.memoryBytes = given.memoryBytes.value_or(std::min(limits.memoryBytes.value_or(memoryShare_), memoryShare_));
-    if (given.states) limits.states = given.states;
-    if (given.timeout) limits.timeout = given.timeout;
-    // The cases share the time.
-    if (limits.timeout && outcome.cases > 0) {
-      const auto spent = std::chrono::floor<std::chrono::milliseconds>(Clock::now() - start);
+    Limits& limits = one.scenario.limits = limitsOver(one.scenario.limits);
+    const report::Secrets secrets = secretsOf(one);
+    // The load and the cases share the time. A quick load is left out, so that a message has the limit as it was given.
+    const auto spent = std::chrono::floor<std::chrono::milliseconds>(Clock::now() - start);
+    const bool late = limits.timeout && spent >= *limits.timeout;
+    if (outcome.cases > 0 && (late || (interrupt_ != nullptr && *interrupt_))) {
+      const auto ending = late ? checker::Ending::Timeout : checker::Ending::Interrupted;
+      outcome.add(one.scenario, one.label, secrets,
+                  unsearched(outcome, world::Allowance(limits, {}, {}).explain(ending)));
+      break;
+    }
+    if (limits.timeout && (outcome.cases > 0 || spent > std::chrono::seconds(1))) {
       limits.timeout = std::max(*limits.timeout - spent, std::chrono::milliseconds(1));
     }
-    const report::Secrets secrets = secretsOf(one);
+    if (outcome.cases > 0) releaseFreeMemory();
     explainingErrors(secrets, call_.arguments.verbose,
                      [&] { outcome.add(one.scenario, one.label, secrets, search(one.scenario)); });
   }

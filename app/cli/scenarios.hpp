@@ -42,9 +42,16 @@ class Searcher {
   /// Writes a file for each violation that has a trace, and notes it in the outcome.
   void writeTraces(Searched& searched, const std::filesystem::path& folder) const;
 
+  /// For CheckOptions::heldBytes.
+  [[nodiscard]] const std::function<std::uint64_t()>& meter() const { return meter_; }
+
  private:
+  [[nodiscard]] Limits limitsOver(Limits own) const;
+
   const Invocation& call_;
   std::uint64_t memoryShare_;
+  const std::atomic<bool>* interrupt_;
+  std::function<std::uint64_t()> meter_;
 };
 
 Exit exitFor(Verdict verdict);

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <ostream>
 #include <set>
+#include <system_error>
 #include <thread>
 
 #include "app/cli/files.hpp"
@@ -112,6 +113,12 @@ void judge(Job& job, bool verbose, bool firstOnly) {
   }
 }
 
+void giveUp(Job& job, const std::string& why) {
+  job.outcome.total = {.inconclusive = why};
+  job.test.result = Result::Skipped;
+  job.test.message = "inconclusive: " + why;
+}
+
 class Tester {
  public:
   Tester(const Invocation& call, std::vector<Job>& jobs, unsigned threads)
@@ -124,11 +131,15 @@ class Tester {
                  .only = call.arguments.property,
                  .threads = threads / workers_,
                  .reduce = !call.arguments.noReduce,
-                 .interrupt = call.console.catchSignals()} {}
+                 .interrupt = call.console.catchSignals(),
+                 .heldBytes = searcher_.meter()} {}
 
   void runAll() {
     std::vector<std::thread> others;
-    for (unsigned count = 1; count < workers_; ++count) others.emplace_back([this] { work(); });
+    try {
+      for (unsigned count = 1; count < workers_; ++count) others.emplace_back([this] { work(); });
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the threads that did start do all the jobs.
+    }
     work();
     for (std::thread& thread : others) thread.join();
   }
@@ -148,9 +159,7 @@ class Tester {
     const std::string file = job.outcome.file;
     job.test = {.suite = report::printable(file), .name = job.outcome.title(), .where = {file}};
     if (options_.interrupt != nullptr && *options_.interrupt) {
-      job.outcome.total = {.inconclusive = "A signal came before its turn."};
-      job.test.result = Result::Skipped;
-      job.test.message = "inconclusive: " + job.outcome.total.inconclusive;
+      giveUp(job, "A signal came before its turn.");
       return;
     }
     try {
@@ -165,6 +174,8 @@ class Tester {
       judge(job, arguments.verbose, !options_.all);
     } catch (const InputError& error) {
       job.test = report::brokenTest(file, job.test.name, error);
+    } catch (const std::bad_alloc&) {
+      giveUp(job, "The process ran out of memory.");
     } catch (const std::exception& error) {
       job.test = report::brokenTest(file, job.test.name, InputError({file}, error.what()));
     }

@@ -80,6 +80,7 @@ Node resolve(const Node& base, const Node& variant, const fs::path& file, const 
 Json rebaseVariants(const Node& base, const Json& resolved, const fs::path& file, const LoadOptions& options) {
   Json variants = Json::object();
   for (const Node& variant : base["variants"].children) {
+    options.poll();
     try {
       const Json target = resolve(base, variant, file, options).json();
       Json from = resolved;
@@ -133,6 +134,7 @@ LoadedScenario loadNode(Node base, const fs::path& file, const LoadOptions& opti
   LoadedScenario loaded{.description = scenario["description"].text(), .source = scenario["source"].text()};
   ClusterKinds kinds{.offered = readOffered(options.definitions)};
   for (const auto& [label, values] : combinations(scenario)) {
+    options.poll();
     for (const auto& [name, value] : values.members()) resolved.edit("matrix").set(name, Json::array({value}));
     Node one = withMatrixValues(scenario, values);
     // A value from the matrix may have any type.

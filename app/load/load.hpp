@@ -28,6 +28,8 @@ struct LoadOptions {
   std::set<std::string> disabledActors;
   /// For `serve`: sets kubernetes::Settings::live.
   bool live = false;
+  /// Called between the parts of a long load, which it may end by throwing.
+  std::function<void()> poll = [] {};
 };
 
 /// One combination of a scenario's `matrix`.

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "model/objects/time.hpp"
 #include "model/world/departures.hpp"
 #include "model/world/dice.hpp"
 #include "model/world/summary.hpp"
@@ -26,6 +25,8 @@ constexpr std::uint32_t endlessGrowthBound = 3;
 /// Here the search stops to see whether growth has an end: what piles up has too many subsets to follow it blindly.
 constexpr std::uint32_t probingGrowthBound = 6;
 constexpr std::uint64_t scoutingRuns = 12;
+/// A generous budget of edits must not keep the search from starting.
+constexpr std::size_t mostScoutingSteps = 10'000;
 constexpr std::uint64_t mostDepartureStates = 200'000;
 
 class Check {
@@ -35,18 +36,11 @@ class Check {
         options_(options),
         world_(scenario, options.reduce),
         claims_(claimsToJudge(world_, options.only)),
-        searching_{.threads = options.threads,
-                   .maxStates = scenario.limits.states,
-                   .maxBytes = scenario.limits.memoryBytes,
-                   .interrupt = options.interrupt,
-
-                   .systemBytes = [this] { return world_.context().pool.bytes(); }} {
-    if (scenario.limits.timeout) searching_.deadline = std::chrono::steady_clock::now() + *scenario.limits.timeout;
-  }
+        allowance_(scenario.limits, options.interrupt, options.heldBytes) {}
 
   CheckResult run() {
-    scout();
-    restsKnown_ = learnFaultlessRests(world_, searching_);
+    if (const auto ending = world_.within(allowance_, [&] { scout(); })) return judge(nothingFound(*ending));
+    restsKnown_ = learnFaultlessRests(world_, searchOptions());
     CheckResult result = world_.refining([&] { return searchAndJudge(); });
     if (result.verdict == Verdict::Unchecked && limited_) searchDeeper(result);
     if (result.verdict == Verdict::Holds) world_.requireAllUsed();
@@ -60,33 +54,42 @@ class Check {
     std::uint64_t run = 0;
     world_.refining([&] {
       Stepper stepper(world_);
-      for (; run < scoutingRuns && !endless_ && !mustStop(); ++run) {
+      for (; run < scoutingRuns && !endless_; ++run) {
         Walk walk(stepper);
         const bool withFaults = run >= scoutingRuns / 2;
-        if (run > 0) wander(walk, 0, run, withFaults, [&] { return !mustStop(); });
+        if (run > 0) wander(walk, 0, run, withFaults, [&] { return walk.steps().size() < mostScoutingSteps; });
         if (!withFaults) lookForEndlessGrowth(walk);
       }
     });
   }
 
   [[nodiscard]] bool interrupted() const { return options_.interrupt != nullptr && *options_.interrupt; }
-  [[nodiscard]] bool mustStop() const {
-    return interrupted() || (searching_.deadline && std::chrono::steady_clock::now() > *searching_.deadline);
+
+  checker::Options searchOptions() {
+    checker::Options searching = allowance_.forSearch(world_.context().pool);
+    searching.threads = options_.threads;
+    return searching;
+  }
+
+  [[nodiscard]] checker::Report nothingFound(Ending ending) const {
+    checker::Report report{.ending = ending};
+    report.findings.resize(OwnGoalCount);
+    for (const Claim* claim : claims_) report.findings.resize(report.findings.size() + claim->goals.size());
+    return report;
   }
 
   /// Still without faults when most of the time is gone: the rest is better spent in searchDeeper().
-  [[nodiscard]] bool isHopeless(const checker::Progress& progress) const {
+  [[nodiscard]] bool isHopeless(const checker::Progress& progress, const checker::Options& searching) const {
     const auto faults = namedFaults(scenario_.faults);
-    return progress.stage == 0U && scenario_.limits.timeout && searching_.deadline &&
-           std::chrono::steady_clock::now() > *searching_.deadline - *scenario_.limits.timeout / 3 &&
+    return progress.stage == 0U && scenario_.limits.timeout && searching.deadline &&
+           std::chrono::steady_clock::now() > *searching.deadline - *scenario_.limits.timeout / 3 &&
            std::any_of(faults.begin(), faults.end(), [](const auto& fault) { return fault.second->limit != 0U; });
   }
 
   void searchDeeper(CheckResult& result) {
     const std::uint64_t most = std::min({mostDepartureStates, scenario_.limits.states.value_or(mostDepartureStates),
                                          scenario_.limits.memoryBytes.value_or(~std::uint64_t{0}) / 8192});
-    const DepartureReport report =
-        searchByDepartures(world_, claims_, [&](std::size_t states) { return states >= most || mustStop(); });
+    const DepartureReport report = searchByDepartures(world_, claims_, allowance_, most);
     if (report.finished) {
       result.inconclusive +=
           fmt::format(" No run that departs from a fair default schedule at most {} time{} violates a property.",
@@ -135,7 +138,7 @@ class Check {
       const auto same = std::find_if(options.begin(), options.end(), [&](const Walk::Option& option) {
         return option.move.rule == move.rule && option.move.outcome == move.outcome;
       });
-      if (same == options.end() || mustStop()) return false;
+      if (same == options.end() || allowance_.spent()) return false;
       walk.take(*same);
     }
     return (walk.steps().back().outcome.marks & mark::overgrown) != 0;
@@ -161,16 +164,20 @@ class Check {
         goals.push_back({goal.what, goal.stops && !options_.all, goal.wantsPath});
     }
     world_.context().growthBound = growthBound;
-    checker::Options searching = searching_;
+    checker::Options searching = searchOptions();
     std::atomic<bool> stop = false;
     searching.interrupt = &stop;
     searching.onProgress = [&](const checker::Progress& progress) {
       if (options_.onProgress) options_.onProgress(progress);
-      stop = interrupted() || isHopeless(progress);
+      stop = interrupted() || isHopeless(progress, searching);
     };
-    checker::Report report = checker::search(world_, goals, searching);
+    checker::Report report;
+    const auto cut = world_.within(allowance_, [&] { report = checker::search(world_, goals, searching); });
+    if (cut) report = nothingFound(*cut);
+    // A search that ends before its first state cannot tell why.
+    if (report.states == 0) report.ending = allowance_.spent().value_or(report.ending);
     if (report.ending == Ending::Interrupted && !interrupted()) report.ending = Ending::Timeout;
-    limited_ = !interrupted() && !limitReached(report.ending).empty();
+    limited_ = !interrupted() && !allowance_.explain(report.ending).empty();
     world_.context().growthBound = Context::walkGrowthBound;
     return report;
   }
@@ -202,34 +209,19 @@ class Check {
       if (endless_) break;
       Walk fair = walk;
       fair.rewind(from);
-      lookForEndlessGrowth(fair);
+      world_.within(allowance_, [&] { lookForEndlessGrowth(fair); });
     }
     return fmt::format("The search cannot follow every run to its end: {}.", growth);
   }
 
-  [[nodiscard]] std::string limitReached(Ending ending) const {
-    const Limits& limits = scenario_.limits;
-    switch (ending) {
-      case Ending::StateLimit:
-        return fmt::format("The search reached its limit of {} states.", limits.states.value_or(0));
-      case Ending::MemoryLimit:
-        return fmt::format("The search reached its limit of {} MiB of memory.", limits.memoryBytes.value_or(0) >> 20U);
-      case Ending::Timeout:
-        return fmt::format("The search reached its limit of {}.",
-                           formatDuration(limits.timeout.value_or(std::chrono::seconds(0))));
-      case Ending::Interrupted:
-        return "A signal ended the search.";
-      case Ending::Found:
-      case Ending::Exhausted:
-        break;
-    }
-    return "";
-  }
-
   CheckResult judge(const checker::Report& report) {
-    Stepper stepper(world_);
+    // Making the initial state takes time, of which there may be none left.
+    std::optional<Stepper> stepper;
+    const auto walkTo = [&](const checker::Finding& finding) {
+      return walkOf(stepper ? *stepper : stepper.emplace(world_), finding);
+    };
     if (const auto& broken = report.findings[Broken]) {
-      Walk walk = walkOf(stepper, *broken);
+      Walk walk = walkTo(*broken);
       requireUnbroken(walk);
     }
     const auto& overgrown = report.findings[Overgrown];
@@ -239,11 +231,11 @@ class Check {
                        .transitions = report.transitions,
                        .peakBytes = report.peakBytes,
                        .assumptions = assumptionsOf(scenario_),
-                       .inconclusive = limitReached(report.ending),
+                       .inconclusive = allowance_.explain(report.ending),
                        .finishedStage = overgrown ? std::nullopt : report.finishedStage,
                        .callsReached = world_.histories().callsReached()};
     if (overgrown && report.ending != Ending::Found) {
-      result.inconclusive += (result.inconclusive.empty() ? "" : " ") + examineGrowth(walkOf(stepper, *overgrown));
+      result.inconclusive += (result.inconclusive.empty() ? "" : " ") + examineGrowth(walkTo(*overgrown));
     }
     if (overgrown && report.ending == Ending::Exhausted) result.assumptions.set("growth", "cut off");
     if (!result.inconclusive.empty()) result.parts = partsOf(world_, report.valuesOfSlot);
@@ -256,8 +248,7 @@ class Check {
         const auto& finding = report.findings[next++];
         if (!finding || property.trace) continue;
         property.verdict = claim->wantsWitness() ? Verdict::Holds : Verdict::Violated;
-        if (!claim->wantsWitness())
-          property.trace = counterexampleOf(walkOf(stepper, *finding), *claim, goal, *finding);
+        if (!claim->wantsWitness()) property.trace = counterexampleOf(walkTo(*finding), *claim, goal, *finding);
       }
       if (!property.trace && growing_ && growing_->property == claim->name)
         property = {claim->name, Verdict::Violated, growing_};
@@ -275,7 +266,7 @@ class Check {
   const CheckOptions& options_;
   World world_;
   std::vector<const Claim*> claims_;
-  checker::Options searching_;
+  Allowance allowance_;
   bool restsKnown_ = false;
   bool limited_ = false;
   bool endless_ = false;

@@ -22,6 +22,8 @@ struct CheckOptions {
   bool reduce = true;
   const std::atomic<bool>* interrupt = nullptr;
   std::function<void(const checker::Progress&)> onProgress;
+  /// Measures all the memory that counts towards the scenario's limit. Without it, the model's part is an estimate.
+  std::function<std::uint64_t()> heldBytes;
 };
 
 enum class Verdict : std::uint8_t { Holds, Violated, Unchecked };

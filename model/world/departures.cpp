@@ -11,20 +11,22 @@ constexpr std::size_t noBranch = ~std::size_t{0};
 
 class DepartureSearch {
  public:
-  DepartureSearch(World& world, std::span<const Claim* const> claims) : stepper_(world), claims_(claims) {}
+  DepartureSearch(World& world, std::span<const Claim* const> claims, DepartureReport& report)
+      : stepper_(world), claims_(claims), report_(report) {
+    report_ = {};
+  }
 
-  DepartureReport run(const std::function<bool(std::size_t)>& mustStop) {
+  void run(std::size_t mostStates) {
     std::deque<Branch> current{{noBranch}};
     for (unsigned departures = 0; !current.empty(); ++departures) {
       std::deque<Branch> next;
       for (; !current.empty(); current.pop_front()) {
-        if (report_.counterexample || mustStop(nodes_.size())) return report_;
+        if (report_.counterexample || nodes_.size() >= mostStates) return;
         follow(current.front(), current, next);
       }
       if (!report_.counterexample) report_.finished = departures;
       current = std::move(next);
     }
-    return report_;
   }
 
  private:
@@ -105,14 +107,16 @@ class DepartureSearch {
   std::vector<std::size_t> path_;
   std::vector<Node> nodes_;
   std::map<std::pair<std::vector<Value>, FairOrder>, std::size_t> seen_;
-  DepartureReport report_;
+  DepartureReport& report_;
 };
 
 }  // namespace
 
-DepartureReport searchByDepartures(World& world, std::span<const Claim* const> claims,
-                                   const std::function<bool(std::size_t)>& mustStop) {
-  return world.refining([&] { return DepartureSearch(world, claims).run(mustStop); });
+DepartureReport searchByDepartures(World& world, std::span<const Claim* const> claims, Allowance& allowance,
+                                   std::size_t mostStates) {
+  DepartureReport report;
+  world.within(allowance, [&] { world.refining([&] { DepartureSearch(world, claims, report).run(mostStates); }); });
+  return report;
 }
 
 }  // namespace settle::world

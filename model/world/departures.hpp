@@ -1,6 +1,6 @@
 #pragma once
 
-#include <functional>
+#include <cstddef>
 #include <optional>
 #include <span>
 
@@ -15,9 +15,9 @@ struct DepartureReport {
 };
 
 /// For a scenario too large to exhaust: judges the runs that follow the fair order of Walk::runFairly, then those that
-/// depart from it once, then twice, until `mustStop` (given the states so far). A fault is a departure; an edit is
+/// depart from it once, then twice, up to so many states, within the allowance. A fault is a departure; an edit is
 /// not. This reaches deep states long before a search by steps does. Throws RunError.
-DepartureReport searchByDepartures(World& world, std::span<const Claim* const> claims,
-                                   const std::function<bool(std::size_t)>& mustStop);
+DepartureReport searchByDepartures(World& world, std::span<const Claim* const> claims, Allowance& allowance,
+                                   std::size_t mostStates);
 
 }  // namespace settle::world

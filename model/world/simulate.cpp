@@ -44,6 +44,7 @@ std::optional<Violation> judgeRun(Walk& walk, std::span<const Claim* const> clai
   std::size_t judged = 0;
   const auto stillFine = [&] {
     for (; judged <= walk.steps().size() && !found; ++judged) {
+      walk.world().poll();
       for (const Claim* claim : claims) {
         const auto evidence = claim->wantsWitness() || found ? std::nullopt : meetsAt(walk, *claim, judged);
         if (!evidence) continue;
@@ -87,7 +88,13 @@ class Shrinker {
  public:
   Shrinker(Stepper& stepper, Violation violation) : stepper_(stepper), best_(std::move(violation)) {}
 
-  Violation shrink() {
+  Violation shrink(Allowance& allowance) {
+    stepper_.world().within(allowance, [&] { improve(); });
+    return std::move(best_);
+  }
+
+ private:
+  void improve() {
     intents_ = intentsOf(best_);
     dropFaults();
     for (bool improved = true; improved;) {
@@ -110,10 +117,8 @@ class Shrinker {
         improved = attempt(plainer) || improved;
       }
     }
-    return std::move(best_);
   }
 
- private:
   /// These matter most to a reader, so they go first, before a long run uses up the steps.
   void dropFaults() {
     for (std::size_t end = intents_.size(); end > 0; end = std::min(end - 1, intents_.size())) {
@@ -158,36 +163,36 @@ class Shrinker {
 }  // namespace
 
 CheckResult simulate(const Scenario& scenario, const SimulateOptions& options) {
-  const auto started = std::chrono::steady_clock::now();
+  Allowance allowance(scenario.limits, options.interrupt, options.heldBytes);
   World world(scenario, true);
   const std::vector<const Claim*> claims = claimsToJudge(world, options.only);
-  learnFaultlessRests(world, {.maxBytes = scenario.limits.memoryBytes, .interrupt = options.interrupt});
+  checker::Options searching = allowance.forSearch(world.context().pool);
+  searching.maxStates.reset();
+  learnFaultlessRests(world, searching);
   CheckResult result{.verdict = Verdict::Holds, .assumptions = assumptionsOf(scenario)};
   result.assumptions.set("seed", options.seed).set("runs", options.runs);
   std::optional<Trace> trace;
   std::uint64_t run = options.shardIndex;
-  world.refining([&] {
+  const auto takeRuns = [&] {
     Stepper stepper(world);
-    for (; run < options.runs && !trace && result.inconclusive.empty(); run += options.shardCount) {
+    for (; run < options.runs && !trace; run += options.shardCount) {
       Walk walk(stepper);
       auto found =
           judgeRun(walk, claims, [&](const auto& stillFine) { wander(walk, options.seed, run, true, stillFine); });
       if (found) {
-        Violation small = Shrinker(stepper, std::move(*found)).shrink();
+        Violation small = Shrinker(stepper, std::move(*found)).shrink(allowance);
         trace = counterexample(small.walk, small.loop, *small.claim, small.evidence);
       } else {
         requireUnbroken(walk);
       }
       result.states += walk.steps().size() + 1;
       result.transitions += walk.steps().size();
-      if (options.interrupt != nullptr && *options.interrupt) result.inconclusive = "A signal ended the runs.";
-      if (scenario.limits.timeout && std::chrono::steady_clock::now() - started > *scenario.limits.timeout) {
-        result.inconclusive = "The runs reached their limit of time.";
-      }
     }
-  });
-  if (trace) result.inconclusive.clear();
-  if (!result.inconclusive.empty()) result.verdict = Verdict::Unchecked;
+  };
+  if (const auto ending = world.within(allowance, [&] { world.refining(takeRuns); })) {
+    result.verdict = Verdict::Unchecked;
+    result.inconclusive = allowance.explain(*ending);
+  }
   result.callsReached = world.histories().callsReached();
   for (const Claim* claim : claims) {
     const bool violated = trace && trace->property == claim->name;

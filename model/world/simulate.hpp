@@ -17,6 +17,8 @@ struct SimulateOptions {
   /// If not empty, judge only the property of this name.
   std::string only;
   const std::atomic<bool>* interrupt = nullptr;
+  /// As in CheckOptions.
+  std::function<std::uint64_t()> heldBytes;
 };
 
 /// Makes seeded random runs until one violates a property, and shrinks that run. A verdict of Holds says only that

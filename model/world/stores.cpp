@@ -227,8 +227,9 @@ const Stores::Handled& Stores::handle(Draft& draft, Doc request, UserTurn turn) 
         api::handle(context_.layout[prepared.collection].store->catalog, storage, prepared.request);
     // The initial objects have a place in a file, which their maker adds.
     if (response.unmodelled() && turn != 0U) {
-      throw InputError({}, fmt::format("{} of {}: {}", api::nameOf(prepared.request.verb), textOf(prepared.request.key),
-                                       response.body["message"].asString()));
+      throw InputError({context_.scenario.where.file},
+                       fmt::format("{} of {}: {}", api::nameOf(prepared.request.verb), textOf(prepared.request.key),
+                                   response.body["message"].asString()));
     }
     storage.handled.answer = answerOf(context_.pool, response);
     storage.handled.ok = response.ok();

@@ -9,9 +9,22 @@ namespace {
 using checker::Duty;
 constexpr std::size_t mostFairSteps = 100'000;
 
+/// Whether some object asks for so many replicas that making them would look like growth without end.
+bool asksForMany(Draft& draft) {
+  const Context& context = draft.context;
+  for (const Collection collection : context.layout.usedCollections()) {
+    for (const Entry entry : draft.table(context.layout[collection].part)) {
+      const Json& spec = context.pool[entry.doc]["spec"];
+      if (std::max(spec["replicas"].asInt(), spec["completions"].asInt()) >= Context::walkGrowthBound / 2) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Walk::Offer Walk::offerAt(std::size_t afterSteps) {
+  world().poll();
   Offer offer;
   checker::Marks blocking = 0;
   for (const auto [rule, waitsFor] : stepper_->rules()) {
@@ -77,7 +90,9 @@ const Walk::Option* FairOrder::next(const Walk::Offer& offer) {
   std::size_t firstPlace = 0;
   for (const Walk::Option& option : offer.options) {
     if (!option.routine()) continue;
-    const Duty duty = option.outcome->serves.at(0);
+    // A step that breaks before it has chosen its work serves nothing.
+    if (option.outcome->serves.empty()) return &option;
+    const Duty duty = option.outcome->serves.front();
     const auto place = static_cast<std::size_t>(std::find(line_.begin(), line_.end(), duty) - line_.begin());
     if (place == line_.size()) line_.push_back(duty);
     if (first != nullptr && place >= firstPlace) continue;
@@ -93,6 +108,7 @@ void FairOrder::serve(const checker::Outcome& outcome) {
 
 /// The growth is endless only if the fair part of the run did most of it.
 std::optional<Walk::Loop> Walk::cutToOneLap(std::size_t fairFrom) {
+  if (world().examine(state(fairFrom), asksForMany)) return std::nullopt;
   const Story last = storyOf(steps_.size() - 1);
   std::vector<std::size_t> growing;
   for (std::size_t step = fairFrom; step < steps_.size() && growing.size() < Context::walkGrowthBound / 2; ++step) {

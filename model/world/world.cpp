@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
+#include "checker/monitor.hpp"
 #include "model/world/initial.hpp"
 #include "model/world/renumber.hpp"
 
@@ -77,9 +79,29 @@ std::vector<checker::RuleInfo> World::rules() {
   return rules_;
 }
 
+std::optional<checker::Ending> World::within(Allowance& allowance, const std::function<void()>& work) {
+  Allowance* const outer = std::exchange(allowance_, &allowance);
+  std::optional<checker::Ending> ending;
+  try {
+    work();
+  } catch (const checker::Stop& stop) {
+    ending = stop.ending;
+  } catch (...) {
+    allowance_ = outer;
+    throw;
+  }
+  allowance_ = outer;
+  return ending;
+}
+
+void World::poll() {
+  if (const auto ending = allowance_ != nullptr ? allowance_->spent() : std::nullopt) throw checker::Stop{*ending};
+}
+
 std::vector<Value> World::initial() {
   State state(*this, {});
   createInitialObjects(context_.scenario, [&](const api::Request& request) {
+    poll();
     context_.layout.publish();
     return examine(state, [&](Draft& draft) {
       const Doc answer = writes_.perform(draft, stores_.intern(request, api::mainStore, ""), {"user"}, 0).answer;
@@ -100,7 +122,10 @@ checker::Effects World::fire(checker::Rule rule, checker::Reader& state, std::ve
   checker::Effects effects;
   Reads reads(context_, state);
   Choices choices;
+  std::size_t tried = 0;
   do {
+    // An actor over thousands of objects has as many outcomes.
+    if (stories == nullptr && ++tried % 32 == 0) poll();
     Draft draft(context_, reads, &choices);
     std::optional<Story> story;
     if (stories != nullptr) draft.story = &story.emplace();

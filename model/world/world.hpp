@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "model/world/allowance.hpp"
 #include "model/world/goals.hpp"
 #include "model/world/processes.hpp"
 #include "model/world/surroundings.hpp"
@@ -29,6 +30,11 @@ class World final : public checker::System {
       }
     }
   }
+
+  /// Does the work, unless the allowance runs out first: then it says why. Telling a run is never cut short.
+  std::optional<checker::Ending> within(Allowance& allowance, const std::function<void()>& work);
+  /// Ends the work of within(), if it is time to.
+  void poll();
 
   std::vector<Value> initial() override;
   std::vector<checker::RuleInfo> rules() override;
@@ -77,6 +83,7 @@ class World final : public checker::System {
   std::vector<checker::RuleInfo> rules_;
   std::vector<Body> bodies_;
   std::size_t cachesWithRules_ = 0;
+  Allowance* allowance_ = nullptr;
 };
 
 /// A state outside the checker.

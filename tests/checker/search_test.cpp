@@ -148,7 +148,8 @@ TEST_CASE("the memory limit is kept, and counts the system's memory") {
   CHECK(report.findings.size() == 1);
   if (limit > 10'000'000) CHECK(report.states > limit / 160);
 
-  const Report crowded = search(system, goals, {.maxBytes = limit, .systemBytes = [&] { return limit; }});
+  const Report crowded =
+      search(system, goals, {.maxBytes = limit, .systemBytes = [&](std::uint64_t) { return limit; }});
   CHECK(crowded.ending == Ending::MemoryLimit);
   CHECK(crowded.states <= 1);
 }
