@@ -3,6 +3,7 @@ project(settle VERSION 0.1.0 DESCRIPTION "A model checker and simulator for Kube
 
 option(SETTLE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(SETTLE_INSTALL "Add the rules for installing and packaging" ${PROJECT_IS_TOP_LEVEL})
+option(SETTLE_FUZZ "Build the targets for libFuzzer, which needs Clang" OFF)
 option(SETTLE_WERROR "Treat compiler warnings as errors" OFF)
 # Whoever has warnings as errors is likely to be editing settle, and to compile a file at a time.
 string(COMPARE NOTEQUAL "${SETTLE_WERROR}" ON unity_by_default)
@@ -30,4 +31,8 @@ if(SETTLE_TESTS)
   add_subdirectory(tests)
   add_subdirectory(tests/package)
   add_subdirectory(bench)
+endif()
+
+if(SETTLE_FUZZ)
+  add_subdirectory(fuzz)
 endif()

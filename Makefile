@@ -4,7 +4,7 @@ DEMO := scenarios/cassandra/stuck-decommission.yaml
 GO_MODULES := $(dir $(wildcard go/go.mod go/*/go.mod go/*/*/go.mod))
 export PATH := $(CURDIR)/build/tools/bin:$(PATH)
 
-.PHONY: settle configure demo test bench conformance lint install package clean
+.PHONY: settle configure demo test bench conformance lint sanitize fuzz install package clean
 .NOTPARALLEL:
 
 settle: configure
@@ -40,6 +40,28 @@ lint: configure
 	@scripts/install-missing lint $(if $(GO_MODULES),go)
 	scripts/lint
 
+# See docs/fuzzing.md.
+FUZZ_TARGETS ?= $$(build-sanitize/fuzz/settle_fuzz 2>/dev/null)
+FUZZ_SECONDS ?= 60
+sanitize fuzz: export UBSAN_OPTIONS := halt_on_error=1:print_stacktrace=1
+
+sanitize:
+	@scripts/install-missing build sanitize
+	for preset in sanitize sanitize-threads; do \
+	  cmake --preset $$preset && cmake --build build-$$preset && \
+	  ctest --test-dir build-$$preset --output-on-failure --no-tests=error -E 'package|viewer' && \
+	  { build-$$preset/settle test scenarios --threads 2 --max-states 20000 || test $$? -eq 3; } || exit; \
+	done
+
+fuzz:
+	@scripts/install-missing build sanitize
+	cmake --preset sanitize && cmake --build build-sanitize --target settle_fuzz
+	for target in $(FUZZ_TARGETS); do \
+	  corpus=build-sanitize/corpus/$$target && mkdir -p $$corpus && \
+	  SETTLE_FUZZ=$$target build-sanitize/fuzz/settle_fuzz $$corpus -max_total_time=$(FUZZ_SECONDS) -timeout=60 \
+	    -artifact_prefix=build-sanitize/$$target- || exit; \
+	done
+
 install: settle
 	cmake --install build --prefix "$(PREFIX)" --strip
 
@@ -48,4 +70,4 @@ package: settle
 	cd build && cpack
 
 clean:
-	rm -rf build
+	rm -rf build build-sanitize build-sanitize-threads

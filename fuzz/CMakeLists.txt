@@ -1,0 +1,5 @@
+# The `sanitize` preset compiles every room with the coverage that libFuzzer follows.
+add_executable(settle_fuzz main.cpp mutation.cpp seeds.cpp targets.cpp)
+settle_configure(settle_fuzz)
+target_link_libraries(settle_fuzz PRIVATE settle_cli settle_load settle_serve settle_controllers)
+target_link_options(settle_fuzz PRIVATE -fsanitize=fuzzer)
