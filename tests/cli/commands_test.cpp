@@ -235,7 +235,7 @@ TEST_CASE("serve prints a kubeconfig, and a signal ends it well") {
 }
 
 TEST_CASE("a controller that never comes back is named, with its last call") {
-  const Desk desk;
+  Desk desk;
   CHECK(runProcess(desk, {"check", desk.quirky("hang")}) == 2);
   checkInOrder(desk.read("err"), {"desk.cpp", "controller quirky", "home", "endless loop"});
 }
