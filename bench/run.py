@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Time settle and SPIN in turn on the same transition systems, check that their counts agree, and print medians."""
 
+from __future__ import annotations
+
 import argparse
 import json
 import os
@@ -31,7 +33,7 @@ class Comparison:
     name: str
     # Prints a JSON object with `states` and `transitions`, and exits with 0. The number of threads is appended.
     command: Sequence[str]
-    model: Path
+    model: Path | None
     macros: Sequence[str]
     live: bool = False
 
@@ -44,14 +46,14 @@ class Run:
     peak_bytes: int
 
 
-def operator(build: Path, size: str, *, live: bool) -> Comparison:
+def operator(build: Path, model: Path | None, size: str, *, live: bool) -> Comparison:
     numbers = size.split(",")
     kind = "liveness" if live else "safety"
-    macros = [f"-D{name}={number}" for name, number in zip("KNEC", numbers, strict=True)]
+    macros = [f"-D{name}={number}" for name, number in zip("KNEC", numbers)]
     return Comparison(
         name=f"operator {size} {kind}",
         command=[str(build / "bench/operator_bench"), *numbers, kind],
-        model=ROOT.parent / "shared/spin/operator.pml",
+        model=model,
         macros=[*macros, *(["-DLIVE", "-DTHREEPROC"] if live else ["-DONEPROC"])],
         live=live,
     )
@@ -68,12 +70,12 @@ def twin(build: Path, *, live: bool) -> Comparison:
     )
 
 
-def comparisons(build: Path) -> list[Comparison]:
+def comparisons(build: Path, operator_model: Path | None) -> list[Comparison]:
     return [
-        operator(build, "1,3,5,1", live=False),
-        operator(build, "2,3,3,1", live=False),
+        operator(build, operator_model, "1,3,5,1", live=False),
+        operator(build, operator_model, "2,3,3,1", live=False),
         # SPIN needs minutes for liveness on the larger size.
-        operator(build, "1,3,5,1", live=True),
+        operator(build, operator_model, "1,3,5,1", live=True),
         twin(build, live=False),
         twin(build, live=True),
     ]
@@ -113,12 +115,12 @@ def check_spin(comparison: Comparison, output: str, states: int, transitions: in
 
 
 def compare(comparison: Comparison, repeats: int, folder: Path) -> None:
-    has_spin = comparison.model.exists() and shutil.which("spin") is not None
+    has_spin = comparison.model is not None and shutil.which("spin") is not None
     verifier = build_verifier(comparison, folder) if has_spin else None
     spin: list[Run] = []
     ours: dict[int, list[Run]] = {threads: [] for threads in THREADS}
     for _ in range(repeats):
-        if verifier:
+        if verifier and not (spin and comparison.live):
             spin.append(measure(verifier, folder, HUGE_PAGES))
         for threads, runs in ours.items():
             runs.append(measure([*comparison.command, str(threads)]))
@@ -131,12 +133,12 @@ def compare(comparison: Comparison, repeats: int, folder: Path) -> None:
     for run in spin:
         check_spin(comparison, run.output, states, transitions)
 
-    print(f"\n{comparison.name}: {states:,} states, {transitions:,} transitions; medians of {repeats}")
-    print(f"  {'':18}{'seconds':>9}{'CPU':>9}{'bytes/state':>13}{'SPIN/settle':>13}")
+    print(f"\n{comparison.name}: {states:,} states, {transitions:,} transitions")
+    print(f"  {'medians':18}{'runs':>5}{'seconds':>9}{'CPU':>9}{'bytes/state':>13}{'SPIN/settle':>13}")
     if spin:
         print_row("SPIN", spin, states, [])
     else:
-        print(f"  SPIN is left out: it needs the program spin and {comparison.model}")
+        print(f"  SPIN is left out: it needs {'the program spin' if comparison.model else '--operator-model'}")
     for threads, runs in ours.items():
         print_row(f"settle --threads {threads}", runs, states, spin)
 
@@ -146,16 +148,21 @@ def print_row(name: str, runs: Sequence[Run], states: int, baseline: Sequence[Ru
     cpu = statistics.median(run.cpu_seconds for run in runs)
     per_state = max(run.peak_bytes for run in runs) / states
     ratio = f"{statistics.median(run.seconds for run in baseline) / seconds:.1f}" if baseline else ""
-    print(f"  {name:18}{seconds:9.2f}{cpu:9.2f}{per_state:13.0f}{ratio:>13}", flush=True)
+    print(f"  {name:18}{len(runs):5}{seconds:9.2f}{cpu:9.2f}{per_state:13.0f}{ratio:>13}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="run the comparisons whose names contain this")
-    parser.add_argument("--repeats", type=int, default=3, help="runs of each tool (default: 3)")
+    parser.add_argument(
+        "--repeats", type=int, default=3, help="runs of each tool (default: 3); SPIN checks liveness once"
+    )
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build folder")
+    parser.add_argument("--operator-model", type=Path, help="a Promela model with the graph of operator_bench")
     arguments = parser.parse_args()
-    known = comparisons(arguments.build.resolve())
+    if arguments.operator_model and not arguments.operator_model.is_file():
+        parser.error(f"{arguments.operator_model} is not a file")
+    known = comparisons(arguments.build.resolve(), arguments.operator_model and arguments.operator_model.resolve())
     chosen = [comparison for comparison in known if arguments.only in comparison.name]
     if not chosen:
         parser.error(f"no comparison matches; there are: {'; '.join(comparison.name for comparison in known)}")
