@@ -1,7 +1,6 @@
 #include "checker/batch.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace settle::checker {
@@ -85,6 +84,7 @@ void Batch::prepare(std::size_t count, std::size_t words) {
   columns_.assign(slots, nullptr);
   plain_.count = viewed_.count = 0;
   misses_.clear();
+  if (std::exchange(generation_, memo_.generation()) != memo_.generation()) shortcuts_.clear();
 }
 
 const Code* Batch::unpack(std::uint32_t slot) {
@@ -119,52 +119,56 @@ void Batch::advance(Memo::Question question, std::size_t count, const Descend& d
   foundCount_ = static_cast<std::size_t>(found - found_.data());
 }
 
-/// Takes all states down from a root node. Most rules are disabled in most states by their first read, so a
-/// cheaper loop drops those states before the others take the step.
-template <class Drops, class EntryFor>
-void Batch::leaveRoot(Memo::Question question, const Code* codes, Drops drops, EntryFor entryFor) {
+/// Fills `kept_` with the positions for which `keeps` is true, and returns their number.
+template <class Keep>
+std::size_t Batch::keep(Keep keeps) {
   std::uint32_t* kept = kept_.data();
   std::size_t count = 0;
 #pragma GCC unroll 4
   for (std::size_t at = 0, size = size_; at < size; ++at) {
-    const bool dropped = drops(codes[at]);
+    const bool wanted = keeps(at);
     kept[count] = static_cast<std::uint32_t>(at);
-    count += static_cast<std::size_t>(!dropped);
+    count += static_cast<std::size_t>(wanted);
   }
-  advance(question, count, [=](std::size_t at) { return std::pair(kept[at], entryFor(codes[kept[at]])); });
+  return count;
 }
 
-void Batch::startWalk(Memo::Question question, Marks waitsFor) {
-  const Tables::Cell* trees = memo_.trees().cells();
-  const std::uint64_t root = entryOf({trees, question.table}, question.key);
-  if (waitsFor != 0 || !Memo::isNode(highOf(root))) {
-    advance(question, size_, [&, offered = offered_.data()](std::size_t at) {
-      const bool waits = waitsFor != 0 && (offered[at] & waitsFor) != 0;
-      return std::pair(static_cast<std::uint32_t>(at), waits ? pairOf(Memo::kNothing, 0) : root);
-    });
-    return;
-  }
-  const Tables::Snapshot node(trees, Memo::targetOf(highOf(root)));
-  const std::uint64_t label = Tables::label(trees, Memo::targetOf(highOf(root)));
+/// Most rules are disabled in most states by their first read. This keeps the other states, more cheaply than a step.
+std::size_t Batch::dropAtRoot(Tables::Id root) {
+  const Tables::Snapshot node(memo_.trees().cells(), root);
+  const std::uint64_t label = Tables::label(memo_.trees().cells(), root);
   const Code* codes = column(columns_, highOf(label));
-  const auto endsAt = [node](std::uint32_t edge) { return node.guess(edge) == pairOf(Memo::kNothing, edge); };
-  if (lowOf(label) == 0) {
-    leaveRoot(question, codes, endsAt, [node](Code code) { return entryOf(node, code); });
-    return;
-  }
+  const auto goesOn = [node](std::uint32_t edge) { return node.guess(edge) != pairOf(Memo::kNothing, edge); };
+  if (lowOf(label) == 0) return keep([=](std::size_t at) { return goesOn(codes[at]); });
 
   const Tables::Snapshot view(memo_.views().cells(), lowOf(label));
-  const auto endsThroughView = [=](Code code) {
-    const std::uint64_t mapped = view.guess(code);
-    return (static_cast<int>(lowOf(mapped) == code) & static_cast<int>(endsAt(highOf(mapped)))) != 0;
-  };
-  leaveRoot(question, codes, endsThroughView, [=](Code code) { return entryThrough(view, node, code); });
+  return keep([=](std::size_t at) {
+    const std::uint64_t mapped = view.guess(codes[at]);
+    return (static_cast<int>(lowOf(mapped) != codes[at]) | static_cast<int>(goesOn(highOf(mapped)))) != 0;
+  });
 }
 
-void Batch::walk(Memo::Question question, Marks waitsFor) {
-  roomIn(found_, foundCount_ + size_);
+/// Takes the first `count` states of `kept_` from the entry of a tree's root to its ends.
+void Batch::descend(Memo::Question question, std::uint64_t root, std::size_t count) {
   const Tables::Cell* trees = memo_.trees().cells();
   const Tables::Cell* views = memo_.views().cells();
+  const auto leaveRoot = [&, kept = kept_.data()](auto entryFor) {
+    advance(question, count, [=](std::size_t at) { return std::pair(kept[at], entryFor(kept[at])); });
+  };
+  if (Memo::isNode(highOf(root))) {
+    const Tables::Snapshot node(trees, Memo::targetOf(highOf(root)));
+    const std::uint64_t label = Tables::label(trees, Memo::targetOf(highOf(root)));
+    const Tables::Snapshot view(views, lowOf(label));
+    const Code* codes = column(columns_, highOf(label));
+    if (lowOf(label) == 0) {
+      leaveRoot([=](std::uint32_t from) { return entryOf(node, codes[from]); });
+    } else {
+      leaveRoot([=](std::uint32_t from) { return entryThrough(view, node, codes[from]); });
+    }
+  } else {
+    leaveRoot([root](std::uint32_t) { return root; });
+  }
+
   const auto stepDown = [&](Walkers& walkers, auto entryFor) {
     advance(question, std::exchange(walkers.count, 0),
             [=, this, items = walkers.items.data(), columns = std::span(columns_)](std::size_t at) {
@@ -174,12 +178,63 @@ void Batch::walk(Memo::Question question, Marks waitsFor) {
               return std::pair(item.from(), entryFor({trees, item.what()}, lowOf(label), codes[item.from()]));
             });
   };
-  startWalk(question, waitsFor);
   while (plain_.count + viewed_.count != 0) {
     stepDown(plain_, [](Tables::Snapshot node, Tables::Id, Code code) { return entryOf(node, code); });
     stepDown(viewed_, [views](Tables::Snapshot node, Tables::Id view, Code code) {
       return entryThrough({views, view}, node, code);
     });
+  }
+}
+
+/// Returns how many states the shortcut did not know.
+std::size_t Batch::walkByShortcut(Memo::Question question, std::uint64_t root, Shortcut& shortcut) {
+  const Word* keys = keys_.data();
+  const std::size_t unknown = withWords(words_, [&](auto words) {
+    Item* found = found_.data() + foundCount_;
+    const std::size_t count =
+        keep([&found, keys, words, entries = shortcut.entries(memo_.supportOf(question), words)](std::size_t at) {
+          const Memo::Branch end = entries.find(keys + at * words);
+          *found = Item(static_cast<std::uint32_t>(at), end);
+          found += end / Memo::kLeaf;
+          return end == Shortcut::kUnknown;
+        });
+    foundCount_ = static_cast<std::size_t>(found - found_.data());
+    return count;
+  });
+  if (unknown == 0) return 0;
+
+  const std::size_t firstFound = foundCount_;
+  const std::size_t firstMiss = misses_.size();
+  descend(question, root, unknown);
+  withWords(words_, [&](auto words) {
+    // Another thread may have grown the tree meanwhile, so the support is read again.
+    const auto entries = shortcut.entries(memo_.supportOf(question), words);
+    for (const std::uint32_t at : std::span(kept_).first(unknown)) entries.put(keys + at * words, Memo::kNothing);
+    for (const Item item : std::span(found_).first(foundCount_).subspan(firstFound)) {
+      entries.put(keys + item.from() * words, Memo::kLeaf | item.what());
+    }
+    for (const Miss& miss : std::span(misses_).subspan(firstMiss)) {
+      entries.put(keys + miss.from * words, Shortcut::kUnknown);
+    }
+  });
+  return unknown;
+}
+
+void Batch::walk(Memo::Question question, Marks waitsFor) {
+  const std::uint64_t root = entryOf({memo_.trees().cells(), question.table}, question.key);
+  if (highOf(root) == Memo::kNothing) return;
+  roomIn(found_, foundCount_ + size_);
+  if (waitsFor != 0) {
+    descend(question, root,
+            keep([=, offered = offered_.data()](std::size_t at) { return (offered[at] & waitsFor) == 0; }));
+  } else if (!Memo::isNode(highOf(root))) {
+    descend(question, root, keep([](std::size_t) { return true; }));
+  } else if (Shortcut& shortcut = shortcuts_.try_emplace(question.id(), monitor_).first->second; shortcut.inUse()) {
+    shortcut.score(size_, walkByShortcut(question, root, shortcut));
+  } else {
+    const std::size_t count = dropAtRoot(Memo::targetOf(highOf(root)));
+    descend(question, root, count);
+    shortcut.score(size_, count);
   }
 }
 
@@ -195,8 +250,9 @@ void Batch::resolveMisses() {
 }
 
 /// A leaf names the first step of an answer; this adds the others, for the items from `first` on.
-void Batch::addSiblings(std::size_t first) {
+void Batch::addSiblings(std::size_t first, bool noteOffers) {
   const Step* steps = memo_.steps();
+  Marks* offered = offered_.data();
   while (first < foundCount_) {
     const std::size_t end = foundCount_;
     Item* found = roomIn(found_, end + (end - first));
@@ -204,7 +260,9 @@ void Batch::addSiblings(std::size_t first) {
     for (; first < end; ++first) {
       const Item item = found[first];
       found[count] = Item(item.from(), item.what() + 1);
-      count += static_cast<std::size_t>(steps[item.what()].more);
+      const Step& step = steps[item.what()];
+      count += static_cast<std::size_t>(step.more);
+      if (noteOffers) offered[item.from()] |= step.marks & -static_cast<Marks>(step.faults == 0);
     }
     foundCount_ = count;
   }
@@ -226,19 +284,12 @@ std::span<const Item> Batch::fire(const std::function<bool(const RuleRecord&)>& 
       }
     }
     resolveMisses();
-    addSiblings(first);
+    addSiblings(first, !waiting && awaited != 0);
   };
   foundCount_ = 0;
+  offered_.assign(size_, 0);
   fireRules(false);
-  if (awaited != 0) {
-    offered_.assign(size_, 0);
-    const Step* steps = memo_.steps();
-    for (const Item item : std::span(found_).first(foundCount_)) {
-      const Step& step = steps[item.what()];
-      offered_[item.from()] |= step.marks & -static_cast<Marks>(step.faults == 0);
-    }
-    fireRules(true);
-  }
+  if (awaited != 0) fireRules(true);
   return std::span(found_).first(foundCount_);
 }
 

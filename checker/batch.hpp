@@ -5,10 +5,12 @@
 #include <cstdint>
 #include <functional>
 #include <span>
+#include <unordered_map>
 
 #include "checker/memo.hpp"
 #include "checker/monitor.hpp"
 #include "checker/pages.hpp"
+#include "checker/shortcut.hpp"
 #include "checker/visited.hpp"
 
 namespace settle::checker {
@@ -84,11 +86,13 @@ class Batch {
   void walk(Memo::Question question, Marks waitsFor);
   template <class Descend>
   void advance(Memo::Question question, std::size_t count, const Descend& descend);
-  template <class Drops, class EntryFor>
-  void leaveRoot(Memo::Question question, const Code* codes, Drops drops, EntryFor entryFor);
-  void startWalk(Memo::Question question, Marks waitsFor);
+  template <class Keep>
+  std::size_t keep(Keep keeps);
+  std::size_t dropAtRoot(Tables::Id root);
+  void descend(Memo::Question question, std::uint64_t root, std::size_t count);
+  std::size_t walkByShortcut(Memo::Question question, std::uint64_t root, Shortcut& shortcut);
   void resolveMisses();
-  void addSiblings(std::size_t first);
+  void addSiblings(std::size_t first, bool noteOffers);
   std::uint32_t missedWrite(Tables::Id view, Code code);
 
   Memo& memo_;
@@ -104,6 +108,10 @@ class Batch {
   Counted<const Code*> columns_;
   /// For each state, the marks that keep waiting rules from firing.
   Counted<Marks> offered_;
+  /// For each question.
+  std::unordered_map<std::uint64_t, Shortcut> shortcuts_;
+  std::uint64_t generation_ = 0;
+  /// The positions of the states that must go down a tree.
   std::array<std::uint32_t, kSize> kept_{};
   /// The states that are on their way down a tree. Those at nodes with a view are kept apart, to spare a branch.
   Walkers plain_;

@@ -24,8 +24,7 @@ struct Hunt {
 
 class CycleSearch {
  public:
-  CycleSearch(Space& space, unsigned stage)
-      : space_(space), stage_(stage), components_(space.edges()->newComponents()) {}
+  CycleSearch(Space& space, unsigned stage) : space_(space), stage_(stage), components_(newComponents(space)) {}
 
   void judge(std::span<Hunt> hunts) {
     // Small components are put together to fill a batch.
@@ -43,7 +42,7 @@ class CycleSearch {
   Witness lassoFor(const Hunt& hunt) {
     const PhaseScope tracing(space_.monitor(), Monitor::Phase::Tracing);
     Path path = pathTo(space_, hunt.entries);
-    const std::uint32_t position = space_.edges()->positionOf(path.end);
+    const std::uint32_t position = space_.edges()->graph().position(path.end);
     const Extent& extent = *std::ranges::upper_bound(components_.extents, position, {}, &Extent::end);
 
     std::optional<Loop> best;

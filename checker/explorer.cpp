@@ -100,10 +100,19 @@ bool Explorer::exploreStage() {
     if (unexpanded < levels.size()) expand(unexpanded++);
     for (; !seeds.empty() && levels[seeds.back()].depth + 1 == depth_; seeds.pop_back()) expand(seeds.back());
     closeLevel();
-    if (space_.visited().size() >= nextCycleSearch_ && hasWork() && !hasFound()) judgeCycles();
+    if (cyclesAreDue() && hasWork() && !hasFound()) judgeCycles();
   }
   if (judgeCycles() && !hasWork() && !merged) result_.report.finishedStage = stage_;
   return !merged && !hasFound();
+}
+
+/// Once the levels shrink, the stage is likely to end soon, and its last search would do most of the work again.
+bool Explorer::cyclesAreDue() {
+  const std::uint64_t states = space_.visited().size();
+  if (states < nextCycleSearch_) return false;
+  if (states < kCostlyCycleSearch || states >= nextCycleSearch_ * kCycleSearchGrowth) return true;
+  const auto last = std::span(space_.levels()).last(2);
+  return last[1].end - last[1].begin > last[0].end - last[0].begin;
 }
 
 bool Explorer::judgeCycles() {

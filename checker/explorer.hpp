@@ -32,6 +32,8 @@ class Explorer {
   /// Within a stage, cycles are looked for at this many states, and then whenever the graph has grown by this factor.
   static constexpr std::uint64_t kFirstCycleSearch = 4096;
   static constexpr std::uint64_t kCycleSearchGrowth = 4;
+  /// From here on, a search for cycles takes long enough to be worth putting off.
+  static constexpr std::uint64_t kCostlyCycleSearch = 1U << 18U;
 
   /// Where a state or step goal was met while the newest level was made.
   struct Sightings {
@@ -48,6 +50,7 @@ class Explorer {
   void closeLevel();
   void observeLevel(const Level& level);
   Witness witnessOf(std::size_t goal);
+  [[nodiscard]] bool cyclesAreDue();
   bool judgeCycles();
   void salvage();
   [[nodiscard]] bool hasFound() const;

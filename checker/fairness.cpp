@@ -70,7 +70,7 @@ void ComponentJudge::turnTo(const Components::Extent& extent) {
 }
 
 bool ComponentJudge::rests() const {
-  return vertices_.size() == 1 && region_.space().edges()->rests(region_.stateOf(vertices_.front()));
+  return vertices_.size() == 1 && region_.space().edges()->graph().rests(region_.stateOf(vertices_.front()));
 }
 
 bool ComponentJudge::canServe(std::uint32_t duty) {

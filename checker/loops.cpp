@@ -25,7 +25,7 @@ class LoopBuilder {
   }
 
   Loop build() && {
-    if (region_.space().edges()->rests(region_.stateOf(entry_))) return std::move(loop_);
+    if (region_.space().edges()->graph().rests(region_.stateOf(entry_))) return std::move(loop_);
     while (needsSubject_ || needsRepeat_ || !debts_.duties().empty()) {
       goThrough([&](Arc arc) { return meetsNeed(arc); });
     }

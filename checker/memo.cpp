@@ -86,6 +86,10 @@ void Memo::startRevision() {
   stepBits_.clear();
   trees_.make();
   observers_ = trees_.make();
+  ruleSupports_ = trees_.make();
+  observerSupports_ = trees_.make();
+  slotsRead_.clear();
+  ++generation_;
 }
 
 void Memo::refresh() {
@@ -105,6 +109,27 @@ void Memo::widen() {
   stepBits_.prepareToWiden();
   layout_.widen();
   stepBits_.widen();
+  ++generation_;
+}
+
+Tables::Id Memo::supportsOf(Question question) const {
+  return question.table == kRules ? ruleSupports_ : observerSupports_;
+}
+
+const Word* Memo::supportOf(Question question) const {
+  return layout_.patterns()[trees_.find(supportsOf(question), question.key).value()];
+}
+
+/// Adds the slots of `reads_`. This comes before a path with those reads can be seen in the tree.
+void Memo::extendSupport(Question question) {
+  std::vector<Slot>& known = slotsRead_[question.id()];
+  for (const Read& read : reads_) {
+    if (std::ranges::binary_search(known, read.slot)) continue;
+    std::vector<Slot> slots = known;
+    slots.insert(std::ranges::lower_bound(slots, read.slot), read.slot);
+    trees_.assign(supportsOf(question), question.key, layout_.maskOf(slots));
+    known = std::move(slots);
+  }
 }
 
 bool Memo::precedes(const Move& left, const Move& right) const {
@@ -217,6 +242,7 @@ Memo::Branch Memo::extend(Question question, Question end, const Word* key) {
         fmt::format("{} is not deterministic: after reading the same values as before, it did not read the same slot",
                     isRule ? "rule " + rules_[question.key].name : fmt::format("observer {}", question.key)));
   }
+  extendSupport(question);
   trees_.insert(end.table, end.key, chain);
   return leaf;
 }

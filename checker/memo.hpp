@@ -64,6 +64,8 @@ class Memo {
   struct Question {
     Tables::Id table;
     std::uint32_t key;
+
+    [[nodiscard]] std::uint64_t id() const { return pairOf(table, key); }
   };
 
   Memo(System& system, Monitor& monitor);
@@ -80,6 +82,10 @@ class Memo {
   /// For each step, the bits of the values that it writes outright.
   [[nodiscard]] const Rows& stepBits() const { return stepBits_; }
   [[nodiscard]] std::span<const std::uint32_t> list(ListId id) const { return {&lists_[id] + 1, lists_[id]}; }
+  /// The bits of all the slots that the tree reads, on any path that this thread has seen. Its root must be a node.
+  [[nodiscard]] const Word* supportOf(Question question) const;
+  /// Changes when branches or keys come to mean something else.
+  [[nodiscard]] std::uint64_t generation() const { return generation_; }
   /// The order in which traces prefer moves.
   [[nodiscard]] bool precedes(const Move& left, const Move& right) const;
 
@@ -117,6 +123,8 @@ class Memo {
   Code noteRead(ReadView& view, Code code, Value value);
   Code edgeAt(Tables::Id node, const Word* key);
   Branch extend(Question question, Question end, const Word* key);
+  void extendSupport(Question question);
+  [[nodiscard]] Tables::Id supportsOf(Question question) const;
   Branch compile(Rule rule, const Effects& effects);
   void compileWrites(const std::vector<Write>& writes, Step& step, Word* bits);
   template <class Id>
@@ -128,8 +136,13 @@ class Memo {
   Layout layout_;
   std::vector<RuleInfo> rules_;
   std::uint64_t revision_ = 0;
+  std::uint64_t generation_ = 0;
   Tables trees_;
   Tables::Id observers_ = 0;
+  /// Tables from a question's key to the layout's mask of its `slotsRead_`.
+  Tables::Id ruleSupports_ = 0;
+  Tables::Id observerSupports_ = 0;
+  std::unordered_map<std::uint64_t, std::vector<Slot>> slotsRead_;
   Array<Step> steps_;
   Rows stepBits_;
 

@@ -49,13 +49,15 @@ void Region::addArcs(Vertex first, std::span<const Components::Extent* const> ho
   for (const Item item : batch_.select(items, hasOnlyDuties)) arcs_[--next[item.from()]] = {item.what(), Arc::kAway};
   const auto edges = batch_.select(items, isEdge);
   const auto targets = batch_.findSuccessors(space_.visited(), edges);
-  const Edges& graph = *space_.edges();
+  const Edges::Graph graph = space_.edges()->graph();
   for (const Index target : targets) graph.prefetch(target);
   for (std::size_t at = 0; at < edges.size(); ++at) {
     const std::uint32_t from = edges[at].from();
-    const std::uint32_t position = graph.positionOf(targets[at]);
+    const std::uint32_t position = graph.position(targets[at]);
     const bool inHome = position - homes[from]->begin < homes[from]->end - homes[from]->begin;
-    const Vertex to = inHome ? vertexAt(position) : Arc::kAway;
+    // A state that is not among the components has an old position, or none.
+    const bool stays = inHome && states_[vertexAt(position)] == targets[at];
+    const Vertex to = stays ? vertexAt(position) : Arc::kAway;
     const unsigned faults = steps_[edges[at].what()].faults;
     const bool later = faults != 0 && space_.stageAfter(space_.levelOf(states_[first + from]).stage, faults) > stage;
     arcs_[--next[from]] = {edges[at].what(), later ? Arc::kAway : to};

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "checker/batch.hpp"
+#include "checker/components.hpp"
 #include "checker/digraph.hpp"
 #include "checker/edges.hpp"
 #include "checker/space.hpp"

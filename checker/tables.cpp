@@ -8,7 +8,7 @@ constexpr std::uint32_t kLeastProbedMask = 15;
 constexpr std::size_t kMostCells = std::size_t{1} << 30U;
 
 /// Odd, so that a probe reaches every place, and scattered, so that it leaves a run of dense keys at once.
-std::uint32_t strideOf(std::uint32_t key) { return highOf(key * std::uint64_t{0x9E3779B97F4A7C15}) | 1U; }
+std::uint32_t strideOf(std::uint32_t key) { return highOf(key * kGoldenRatio) | 1U; }
 
 }  // namespace
 
@@ -51,6 +51,18 @@ void Tables::insert(Id table, std::uint32_t key, std::uint32_t value) {
       return;
     }
   }
+}
+
+void Tables::assign(Id table, std::uint32_t key, std::uint32_t value) {
+  if (!find(table, key)) {
+    insert(table, key, value);
+    return;
+  }
+  const std::uint64_t head = cells_[table];
+  Cell* entries = &cells_[highOf(head)];
+  std::uint32_t at = key;
+  while (lowOf(entries[at & lowOf(head)]) != key) at += strideOf(key);
+  entries[at & lowOf(head)].store(pairOf(value, key), std::memory_order_release);
 }
 
 void Tables::place(std::uint64_t head, std::uint64_t entry) {

@@ -15,6 +15,9 @@ constexpr std::uint64_t pairOf(std::uint32_t high, std::uint32_t low) { return s
 constexpr std::uint32_t highOf(std::uint64_t pair) { return static_cast<std::uint32_t>(pair >> 32U); }
 constexpr std::uint32_t lowOf(std::uint64_t pair) { return static_cast<std::uint32_t>(pair); }
 
+/// A product with this has well-mixed high bits.
+constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
+
 /// Many tables from number to number, most of them tiny, in one block of memory. A key's first place is given by its
 /// low bits, so a table of dense keys is a flat array, and a sparse one a hash table. One thread may insert while
 /// others read.
@@ -58,6 +61,8 @@ class Tables {
   Id make(std::uint64_t label = 0);
   /// The key must be absent.
   void insert(Id table, std::uint32_t key, std::uint32_t value);
+  /// The key may be present.
+  void assign(Id table, std::uint32_t key, std::uint32_t value);
 
   void clear() { cells_.resize(0); }
   void makeRoom() { cells_.makeRoom(); }

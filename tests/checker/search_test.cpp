@@ -53,7 +53,8 @@ class Counters final : public System {
     return rules;
   }
   Effects fire(Rule rule, Reader& state) override {
-    const Slot slot{static_cast<unsigned>(rule)};
+    firing = static_cast<unsigned>(rule);
+    const Slot slot{firing};
     const auto count = static_cast<unsigned>(state.read(slot));
     Effects effects;
     if (count + 1 < size_) effects.outcomes.push_back({.writes = {{slot, Value{count + 1}}}});
@@ -66,6 +67,8 @@ class Counters final : public System {
   }
 
   std::function<void(unsigned count, Effects& effects, Reader& state)> hook;
+  /// The rule that the hook sees.
+  unsigned firing = 0;
 
  private:
   unsigned slots_;
@@ -127,6 +130,26 @@ TEST_CASE("a long chain, and a slot with many values") {
   const Report report = search(system, std::vector<Goal>{{CycleGoal{}}}, {});
   CHECK(report.valuesOfSlot == std::vector<std::uint64_t>{100'000});
   CHECK(report.findings[0].value().prefix.size() == 99'999);
+}
+
+TEST_CASE("threads that meet in a component judge it whole, however large it is") {
+  // Counters also step down, so all states are one component, or one for each value of a counter that only rises. A
+  // duty is served only where the last counter is full, so a part that was taken for the whole would excuse it.
+  const bool marked = GENERATE(false, true);
+  const unsigned rising = GENERATE(0U, 1U);
+  constexpr unsigned kSize = 50;
+  Counters system(3, kSize);
+  system.hook = [&](unsigned count, Effects& effects, Reader&) {
+    const unsigned slot = system.firing;
+    if (count > 0 && slot >= rising) effects.outcomes.push_back({.writes = {{Slot{slot}, Value{count - 1}}}});
+    if (slot != 2) return;
+    effects.waiting = {Duty{}};
+    if (count + 1 == kSize) effects.outcomes.push_back({.serves = {Duty{}}, .marks = marked ? 1U : 0U});
+  };
+  const std::vector<Goal> goals{{CycleGoal{.avoids = 1}, false}, {StepGoal{2}}};
+  const Report report = search(system, goals, {.threads = 4});
+  CHECK(report.states == kSize * kSize * kSize);
+  CHECK(report.findings[0].has_value() == !marked);
 }
 
 TEST_CASE("the state limit is exact") {
