@@ -98,9 +98,7 @@ unsigned RandomSystem::plainRule(Rule rule) const {
 
 RuleInfo RandomSystem::infoOf(unsigned rule) const {
   Dice dice = diceFor(shape_, 2, rule);
-  return {.name = std::to_string(rule * 5 % 7),
-          .waitsFor = dice.percent(15) ? oneMark(dice) : 0,
-          .alwaysTransient = dice.percent(15)};
+  return {.name = std::to_string(rule * 5 % 7), .waitsFor = dice.percent(15) ? oneMark(dice) : 0};
 }
 
 std::vector<RuleInfo> RandomSystem::rules() {
@@ -152,7 +150,7 @@ Effects RandomSystem::fire(Rule rule, Reader& state) {
   const bool late = read(dice, state);
   Effects effects;
   if (plainRule(rule) == shape_.rules && !late) return effects;
-  const bool alwaysTransient = infoOf(plainRule(rule)).alwaysTransient;
+  const bool alwaysTransient = diceFor(shape_, 6, plainRule(rule)).percent(15);
   if (!alwaysTransient && dice.percent(20)) effects.waiting.push_back(scrambled<Duty>(dice.below(kDuties + 1)));
   if (dice.percent(shape_.disabled)) return effects;
   do {

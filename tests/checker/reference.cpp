@@ -234,7 +234,8 @@ bool Reference::follow(std::span<const Move> moves, std::size_t from, Cycle& wal
   return true;
 }
 
-std::string Reference::faultIn(const Finding& finding, const Goal& goal, Cost best, const Options& options) {
+std::string Reference::faultIn(const Finding& finding, const Goal& goal, Cost best, const Options& options,
+                               bool cutShort) {
   if (!goal.wantsPath) return finding.prefix.empty() && finding.loop.empty() ? "" : "an unwanted path";
   Cycle prefix;
   if (!follow(finding.prefix, 0, prefix)) return "the prefix cannot be run";
@@ -243,8 +244,8 @@ std::string Reference::faultIn(const Finding& finding, const Goal& goal, Cost be
   const std::size_t end = prefix.nodes.back();
 
   const auto* cycleGoal = std::get_if<CycleGoal>(&goal.what);
-  // Loops with faults, and a look at part of a large graph, can put another cycle before the nearest.
-  const bool mustBeNearest = cycleGoal == nullptr || (!lags_ && nodes_.size() < 4096);
+  // Loops with faults, and a look at part of a graph, can put another cycle before the nearest.
+  const bool mustBeNearest = cycleGoal == nullptr || (!lags_ && !cutShort && nodes_.size() < 4096);
   if (mustBeNearest && cost != best) {
     return fmt::format("{} faults and {} steps, not {} and {}", cost.first, cost.second, best.first, best.second);
   }
@@ -291,9 +292,13 @@ std::string Reference::faultIn(const Report& report, std::span<const Goal> goals
     const auto best = nearest(goal);
     stopped = stopped || (finding && goal.stops);
     allFound = allFound && finding;
+    bool cutShort = false;
+    for (std::size_t other = 0; other < goals.size(); ++other) {
+      cutShort = cutShort || (other != number && report.findings.at(other) && report.ending == Ending::Found);
+    }
     std::string fault;
     if (finding) {
-      fault = best ? faultIn(*finding, goal, *best, options) : "a false alarm";
+      fault = best ? faultIn(*finding, goal, *best, options, cutShort) : "a false alarm";
     } else if (best && report.ending == Ending::Exhausted) {
       fault = "missed";
     } else if (best && report.finishedStage) {

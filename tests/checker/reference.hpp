@@ -61,7 +61,7 @@ class Reference {
   std::optional<Cost> nearestCycle(const CycleGoal& goal, bool plainOnly);
   std::optional<Cost> nearest(const Goal& goal);
   bool follow(std::span<const Move> moves, std::size_t from, Cycle& walk) const;
-  std::string faultIn(const Finding& finding, const Goal& goal, Cost best, const Options& options);
+  std::string faultIn(const Finding& finding, const Goal& goal, Cost best, const Options& options, bool cutShort);
   [[nodiscard]] std::string faultInCounts(const Report& report) const;
 
   System& system_;

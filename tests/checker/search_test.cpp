@@ -4,9 +4,11 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <variant>
 #include <vector>
 
 #include "bench/scaling_operator.hpp"
@@ -33,6 +35,15 @@ Report compareWithReference(const Shape& shape) {
   const std::string fault = Reference(system).faultIn(report, goals, options);
   CAPTURE(fault);
   REQUIRE(fault.empty());
+
+  // Another goal can end the search before the nearest cycle is whole. Alone, a goal must get that cycle.
+  for (std::size_t goal = 0; goals.size() > 1 && goal < goals.size(); ++goal) {
+    if (report.ending != Ending::Found || !std::holds_alternative<CycleGoal>(goals[goal].what)) continue;
+    const auto alone = std::span(goals).subspan(goal, 1);
+    const std::string faultAlone = Reference(system).faultIn(search(system, alone, options), alone, options);
+    CAPTURE(goal, faultAlone);
+    REQUIRE(faultAlone.empty());
+  }
 
   RandomSystem renumbered(shape, 2 * dice.below(1U << 31U) + 1);
   options.threads = options.threads % 3 + 1;
