@@ -36,6 +36,8 @@ type session struct {
 	documents []json.RawMessage
 	callIDs   map[string]int
 	runs      map[int]*run
+	// hang is set once a run is beyond control. Its goroutine could disturb any other.
+	hang error
 }
 
 // running is the one run whose goroutines can move; all others wait at a call. A context would not do to tell runs
@@ -190,6 +192,9 @@ func (s *session) setUp(c command) (any, error) {
 }
 
 func (s *session) advance(c command) (any, error) {
+	if s.hang != nil {
+		return nil, s.hang
+	}
 	if c.Task != nil {
 		s.runs[c.Run] = s.start(s.instances[c.Task.Operator], *c.Task)
 	}
@@ -208,7 +213,8 @@ func (s *session) advance(c command) (any, error) {
 	if !done {
 		delete(s.runs, c.Run)
 		r.dropped.Store(true)
-		return nil, fmt.Errorf("it hangs: it has made no call for %v (Operator.Patience)\n%s", s.patience, busyStacks())
+		s.hang = fmt.Errorf("it hangs: it has made no call for %v (Operator.Patience)\n%s", s.patience, busyStacks())
+		return nil, s.hang
 	}
 
 	reply := progress{Log: report.log, Changed: r.instance.changedFields()}

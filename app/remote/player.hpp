@@ -38,6 +38,8 @@ struct Node {
   std::vector<Now> nows;
   std::string shape;
   Next next;
+  /// In place of `next`. It is kept, since hidden state may show only once.
+  std::optional<BrokenController> broken;
   std::vector<Node*> children;
 
   /// The questions since the operator's last call, as the nodes that hold their answers: the latest first.

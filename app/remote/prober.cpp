@@ -21,6 +21,11 @@ void ask(Node& node, Asker asker, Call::Type type, Json detail, const Played& pl
   node.next.what = Call{type, std::move(detail), played.where};
 }
 
+Node& unbroken(Node& node) {
+  if (node.broken) throw BrokenController(*node.broken);
+  return node;
+}
+
 const Node* answerTo(const Node& node, Asker asker) {
   const std::vector<const Node*> answered = node.answeredQuestions();
   const auto found = std::ranges::find(answered, asker, [](const Node* one) { return one->parent->asker; });
@@ -62,19 +67,19 @@ BrokenController dependence(const Played& played, const Outcome& other, std::str
 
 Node& Prober::begin(const Json& task, const Json& input) {
   const Json key = Json::array({task, input});
-  if (const auto known = roots_.find(key); known != roots_.end()) return *known->second;
+  if (const auto known = roots_.find(key); known != roots_.end()) return unbroken(*known->second);
   Node& root = grow(nullptr, task, {.body = input});
   roots_.emplace(key, &root);
-  return root;
+  return unbroken(root);
 }
 
 Node& Prober::follow(Node& node, const api::Response& answer) {
   for (Node* child : node.children) {
-    if (child->answer.code == answer.code && child->answer.body == answer.body) return *child;
+    if (child->answer.code == answer.code && child->answer.body == answer.body) return unbroken(*child);
   }
   Node& child = grow(&node, node.task, answer);
   node.children.push_back(&child);
-  return child;
+  return unbroken(child);
 }
 
 Node& Prober::grow(Node* parent, const Json& task, const api::Response& answer) {
@@ -82,11 +87,16 @@ Node& Prober::grow(Node* parent, const Json& task, const api::Response& answer) 
       nodes_.emplace_back(Node{.parent = parent, .task = task, .answer = answer, .moments = momentsOf(answer.body)});
   node.latest = std::max(parent != nullptr ? parent->latest : 0, node.moments.empty() ? 0 : node.moments.back());
   node.next.history = static_cast<std::uint32_t>(nodes_.size());
-  decide(node);
-  if (node.asker != Asker::Operator) return node;
-  examples_.try_emplace(node.shape, &node);
-  if (std::holds_alternative<Finish>(node.next.what)) endings_.push_back(&node);
-  if (thorough_) repeat(node);
+  try {
+    decide(node);
+    if (node.asker != Asker::Operator) return node;
+    if (thorough_) repeat(node);
+    examples_.try_emplace(node.shape, &node);
+    if (std::holds_alternative<Finish>(node.next.what)) endings_.push_back(&node);
+  } catch (const BrokenController& error) {
+    node.broken = error;
+    if (!firstBroken_) firstBroken_ = error;
+  }
   return node;
 }
 

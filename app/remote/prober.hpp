@@ -64,6 +64,7 @@ class Prober {
   /// The calls that have differed between frames, and are known not to vary within one.
   std::set<std::string> steadySites_;
   std::set<std::int64_t> durations_;
+  std::optional<BrokenController> firstBroken_;
 
   std::deque<Node> nodes_;
   std::unordered_map<Json, Node*, JsonHash> roots_;

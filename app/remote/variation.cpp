@@ -130,6 +130,8 @@ void Prober::repeat(const Node& node) {
 }
 
 void Prober::confirm(bool holds) {
+  // It may have come up off the search's own paths.
+  if (holds && firstBroken_) throw BrokenController(*firstBroken_);
   // A long history repeats the calls of the shorter ones along the way.
   std::vector<const Node*> examples;
   examples.reserve(examples_.size());
