@@ -149,6 +149,13 @@ properties:
   - {name: labelled, forEach: Secret, always: "('admitted' in self.metadata.labels) == (self.metadata.name != 'free')"}
   - {name: kept, forEach: Secret, verbs: [delete], transition: "oldSelf.metadata.name != 'a'"}`},
 	{name: "a webhook without rules", setup: withWebhooks, fails: true, says: []string{"it serves a webhook at /in-use, but"}},
+	{name: "a calm start", reconcile: twoWrites, says: []string{holds, expected}, scenario: `
+start: calm
+properties: [{name: both, eventuallyAlways: "exists('Secret', 'a')"}]
+variants:
+  again:
+    set: {edits: {anyOf: [{create: {kind: ConfigMap, metadata: {name: b}, data: {size: '1'}}}]}, "properties[0].eventuallyAlways": "objects('Secret').size() == objects('ConfigMap').size()"}
+    expect: {violates: [both]}`},
 	{name: "a runnable", setup: withRunnable, fails: true, says: []string{`add "manager.RunnableFunc" to Operator.Ignore`}},
 	{name: "an ignored runnable", setup: withRunnable, operator: settle.Operator{Ignore: []string{"manager.RunnableFunc"}},
 		says: []string{holds}},

@@ -253,20 +253,22 @@ var (
 	lock        sync.Mutex
 )
 
+func twoWrites(s subject) (ctrl.Result, error) {
+	if s.Data["done"] != "" {
+		return ctrl.Result{}, nil
+	}
+	if _, err := s.set("done", "yes"); err != nil {
+		return ctrl.Result{}, err
+	}
+	return ctrl.Result{}, s.Create(s.ctx, s.secret(s.Name))
+}
+
 var faultyExamples = []example{
 	{name: "a crash between two writes", says: []string{expected}, scenario: `
 faults: {apiErrors: 0}
 properties: [{name: both, eventuallyAlways: "exists('Secret', 'a')"}]
 expect: {violates: [both]}`,
-		reconcile: func(s subject) (ctrl.Result, error) {
-			if s.Data["done"] != "" {
-				return ctrl.Result{}, nil
-			}
-			if _, err := s.set("done", "yes"); err != nil {
-				return ctrl.Result{}, err
-			}
-			return ctrl.Result{}, s.Create(s.ctx, s.secret("a"))
-		}},
+		reconcile: twoWrites},
 	{name: "a trace has lines, logs and events", fails: true,
 		scenario: `properties: [{name: never, always: "!exists('Secret', 'a')"}]`,
 		says:     []string{`create Secret/a probing_test.go:\d+`, "Making it size=1", "event Normal Making: one Secret"},

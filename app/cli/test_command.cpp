@@ -185,7 +185,8 @@ class Tester {
   [[nodiscard]] fs::path traceFolder(const report::Outcome& outcome) const {
     fs::path folder = call_.arguments.traceFolder;
     const fs::path scenario = report::nearby({fs::absolute(outcome.file).lexically_normal().string()}).file;
-    for (const fs::path& part : scenario.relative_path().replace_extension()) folder /= fileNameFor(part.string());
+    const fs::path stem = scenario.relative_path().replace_extension();
+    for (const fs::path& part : stem) folder /= fileNameFor(part.string());
     return outcome.variant.empty() ? folder : folder / fileNameFor(outcome.variant);
   }
 

@@ -249,7 +249,8 @@ std::vector<Work> plan(const Write& write, const std::string& name, const std::o
 void readEdits(const Node& file, const Scope& scope, Scenario& scenario) {
   const Node& section = file["edits"];
   Edits& edits = scenario.edits;
-  edits.afterSettling = file["start"].text() == "settled";
+  edits.faultsWaitToo = file["start"].text() == "calm";
+  edits.afterSettling = edits.faultsWaitToo || file["start"].text() == "settled";
   if (!section["anyOf"] && !section["inOrder"]) return;
   const Node& list = exactlyOne(section, "edits", {"anyOf", "inOrder"});
   edits.inOrder = list.key == "inOrder";

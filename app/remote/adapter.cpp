@@ -24,10 +24,18 @@ class RemoteReconciler final : public Reconciler {
 
   Next next(const ObjectName& key, std::span<const Exchange> history) override {
     Node* node = &prober_.begin(Json(task_).set("namespace", key.ns).set("name", key.name), {});
-    for (const Exchange& exchange : history) node = &prober_.follow(*node, exchange.answer);
+    for (const Exchange& exchange : history) {
+      // The history may stem from before something that was learned in another search.
+      const Call* call = std::get_if<Call>(&node->next.what);
+      if (call == nullptr || call->type != exchange.call->type || call->detail != exchange.call->detail) {
+        throw Reconsidered{};
+      }
+      node = &prober_.follow(*node, exchange.answer);
+    }
     return node->next;
   }
 
+  [[nodiscard]] bool isSlow() const override { return true; }
   void confirm(bool holds) override { prober_.confirm(holds); }
 
  private:

@@ -187,6 +187,12 @@ Json Frame::withTimes(const Json& value) const {
 
 Json Frame::realise(const Json& value) const { return withTimes(setting.shifted ? shift(value, true) : value); }
 
+std::vector<std::int64_t> Frame::signature(const std::vector<Moment>& moments) const {
+  std::vector<std::int64_t> result{setting.shifted ? 1 : 0};
+  for (const Moment moment : moments) result.push_back(seconds.contains(moment) ? seconds.at(moment) : 0);
+  return result;
+}
+
 Conduct Conduct::of(const Json& call, bool shifted) {
   Conduct conduct{.call = shifted ? shift(call, false) : call, .whole = call};
   for (const char* text : {"error", "panic"}) {

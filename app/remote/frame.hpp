@@ -50,6 +50,8 @@ struct Frame {
   [[nodiscard]] Json withTimes(const Json& value) const;
   /// As the operator is to see it.
   [[nodiscard]] Json realise(const Json& value) const;
+  /// Frames with the same signature do the same to a value with these moments.
+  [[nodiscard]] std::vector<std::int64_t> signature(const std::vector<Moment>& moments) const;
 };
 
 /// What the operator did at a stop, with the times of its frame.

@@ -142,10 +142,12 @@ Json Player::commandFor(Run& run, const std::vector<Segment>& segments) {
     for (const Moment moment : answered.moments) {
       if (frame.seconds.try_emplace(moment, run.last.outcome.clock + wait).second) ++wait;
     }
+    const auto [document, isNew] = answered.documents.try_emplace(frame.signature(answered.moments));
+    if (isNew) document->second = channel_.document(frame.realise(answered.answer.body));
     steps.push(Json::object({{"wait", wait},
                              {"seed", segments[index].seed.value_or(seedOf(frame.setting.seed, index))},
                              {"code", answered.answer.code},
-                             {"body", channel_.document(frame.realise(answered.answer.body))}}));
+                             {"body", document->second}}));
   }
   return command.set("steps", steps);
 }
@@ -179,8 +181,11 @@ std::optional<Departure> Player::verify(Outcome& outcome, const Node& caller) {
     outcome.frame.seconds[now.moment] =
         now.index < conduct.times.size() ? conduct.times[now.index] - now.offset : outcome.clock;
   }
-  Json expected = outcome.frame.withTimes(caller.call);
-  if (expected != conduct.call) return Departure{&caller, std::move(expected), conduct.call};
+  if (const Conduct*& known = caller.conducts[outcome.frame.signature(caller.callMoments)]; known != &conduct) {
+    Json expected = outcome.frame.withTimes(caller.call);
+    if (expected != conduct.call) return Departure{&caller, std::move(expected), conduct.call};
+    known = &conduct;
+  }
   ++repeats_[caller.shape];
   return std::nullopt;
 }

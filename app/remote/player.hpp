@@ -35,12 +35,17 @@ struct Node {
   /// The operator's call, as Conduct::call has it but in stand-ins. For a Seed, the call before it has one; for a
   /// Variation, the shapes to choose from.
   Json call;
+  std::vector<Moment> callMoments;
   std::vector<Now> nows;
   std::string shape;
   Next next;
   /// In place of `next`. It is kept, since hidden state may show only once.
   std::optional<BrokenController> broken;
   std::vector<Node*> children;
+
+  /// What runs have worked out, by Frame::signature: the id of the answer, and the conduct that is `call`.
+  mutable std::map<std::vector<std::int64_t>, std::size_t> documents;
+  mutable std::map<std::vector<std::int64_t>, const Conduct*> conducts;
 
   /// The questions since the operator's last call, as the nodes that hold their answers: the latest first.
   [[nodiscard]] std::vector<const Node*> answeredQuestions() const;

@@ -124,6 +124,7 @@ void Prober::accept(Node& node, const Played& played, Unified unified) {
   }
   node.call = std::move(unified.call);
   node.shape = shapeOf(node.call);
+  node.callMoments = momentsOf(node.call);
   node.nows = std::move(unified.nows);
   if (!node.nows.empty()) node.latest = node.nows.back().moment;
   node.next.log = played.log;

@@ -46,6 +46,12 @@ void Secrets::learn(const Trace& trace) {
     if (step.request && step.request->key.kind == "Secret") learnBody(step.request->body);
     learnChanges(step.changes);
   }
+  // A Secret may also hold the name of its product, which is in every line of a controller that is named after it.
+  for (const Step& step : trace.steps) {
+    for (const auto& known : known_) {
+      if (step.name.actor.starts_with(known.first)) names_.insert(known.first);
+    }
+  }
 }
 
 void Secrets::learnNames(const Json& document) {

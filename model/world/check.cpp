@@ -28,6 +28,7 @@ constexpr std::uint64_t scoutingRuns = 12;
 /// A generous budget of edits must not keep the search from starting.
 constexpr std::size_t mostScoutingSteps = 10'000;
 constexpr std::uint64_t mostDepartureStates = 200'000;
+constexpr std::uint64_t glanceStates = 5000;
 
 class Check {
  public:
@@ -41,8 +42,9 @@ class Check {
   CheckResult run() {
     if (const auto ending = world_.within(allowance_, [&] { scout(); })) return judge(nothingFound(*ending));
     restsKnown_ = learnFaultlessRests(world_, searchOptions());
-    CheckResult result = world_.refining([&] { return searchAndJudge(); });
-    if (result.verdict == Verdict::Unchecked && limited_) searchDeeper(result);
+    const std::optional<CheckResult> glimpsed = glance();
+    CheckResult result = glimpsed ? *glimpsed : world_.refining([&] { return searchAndJudge(); });
+    if (result.verdict == Verdict::Unchecked && limited_) searchDeeper(result, mostDepartureStates);
     if (result.verdict == Verdict::Holds) world_.requireAllUsed();
     return result;
   }
@@ -68,6 +70,7 @@ class Check {
   checker::Options searchOptions() {
     checker::Options searching = allowance_.forSearch(world_.context().pool);
     searching.threads = options_.threads;
+    if (glancing_) searching.maxStates = glanceStates;
     return searching;
   }
 
@@ -86,8 +89,26 @@ class Check {
            std::any_of(faults.begin(), faults.end(), [](const auto& fault) { return fault.second->limit != 0U; });
   }
 
-  void searchDeeper(CheckResult& result) {
-    const std::uint64_t most = std::min({mostDepartureStates, scenario_.limits.states.value_or(mostDepartureStates),
+  /// With slow controllers, a bug that the default schedule shows must not wait for every order of the steps before it.
+  /// A short search comes first, since its counterexamples are the shortest.
+  std::optional<CheckResult> glance() {
+    const bool slow = std::ranges::any_of(scenario_.processes, [](const Process& process) {
+      return std::ranges::any_of(process.program.controllers, &Reconciler::isSlow, &Controller::reconciler);
+    });
+    if (!slow || options_.all || scenario_.limits.states.value_or(~std::uint64_t{0}) <= glanceStates)
+      return std::nullopt;
+    glancing_ = true;
+    CheckResult result = world_.refining([&] { return searchAndJudge(); });
+    glancing_ = false;
+    if (result.verdict != Verdict::Unchecked) return result;
+    searchDeeper(result, glanceStates);
+    if (result.verdict != Verdict::Violated) return std::nullopt;
+    result.inconclusive.clear();
+    return result;
+  }
+
+  void searchDeeper(CheckResult& result, std::uint64_t states) {
+    const std::uint64_t most = std::min({states, scenario_.limits.states.value_or(states),
                                          scenario_.limits.memoryBytes.value_or(~std::uint64_t{0}) / 8192});
     const DepartureReport report = searchByDepartures(world_, claims_, allowance_, most);
     if (report.finished) {
@@ -268,6 +289,7 @@ class Check {
   std::vector<const Claim*> claims_;
   Allowance allowance_;
   bool restsKnown_ = false;
+  bool glancing_ = false;
   bool limited_ = false;
   bool endless_ = false;
   /// The counterexample of `settles` that such growth gives.

@@ -43,6 +43,8 @@ struct Edits {
   unsigned budget = 0;
   /// Edits begin once the bring-up has come to rest.
   bool afterSettling = false;
+  /// So do faults.
+  bool faultsWaitToo = false;
 };
 
 struct Fault {

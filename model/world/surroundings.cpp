@@ -14,7 +14,7 @@ Surroundings::Surroundings(Context& context, const std::deque<Replica>& replicas
       writes_(writes),
       workers_(workers),
       faults_(faults),
-      settled_(context.layout.part("end of the bring-up")),
+      settled_(faults.settled()),
       spent_(context.layout.part("edits.budget")),
       records_(context.scenario.edits.list.size()) {}
 

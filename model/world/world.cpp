@@ -25,11 +25,10 @@ World::World(const Scenario& scenario, bool reduce) : context_(scenario, reduce)
   for (const Replica& replica : replicas_) addRulesOf(replica);
   add({"e deadline"}, [this](Draft& draft) { return clock_.pass(draft, false); });
   add({"e long deadline", mark::busy}, [this](Draft& draft) { return clock_.pass(draft, true); });
-  if (!scenario.edits.list.empty() && scenario.edits.budget > 0) {
-    add({"f edit", 0, true}, [this](Draft& draft) { return surroundings_.edit(draft); });
-    if (scenario.edits.afterSettling) {
-      add({"f settle", mark::busy | mark::working, true}, [this](Draft& draft) { return surroundings_.settle(draft); });
-    }
+  const bool edited = !scenario.edits.list.empty() && scenario.edits.budget > 0;
+  if (edited) add({"f edit", 0, true}, [this](Draft& draft) { return surroundings_.edit(draft); });
+  if ((edited && scenario.edits.afterSettling) || scenario.edits.faultsWaitToo) {
+    add({"f settle", mark::busy | mark::working, true}, [this](Draft& draft) { return surroundings_.settle(draft); });
   }
   for (const api::Store& store : scenario.stores) {
     if (!FaultBudgets::covers(scenario.faults.outages, {.store = &store})) continue;
