@@ -25,3 +25,10 @@ variants:
     description: A finalizer holds the Secret until its users are gone.
     set: {"controllers[0].with.protectSecret": true}
     expect: holds
+  fixed-early-delete:
+    description: The Bucket may go at any moment, so its finalizer must come before the cloud's bucket.
+    set:
+      "controllers[0].with.protectSecret": true
+      start: immediately
+      edits.inOrder: [{delete: Bucket/team/logs}]
+    expect: holds

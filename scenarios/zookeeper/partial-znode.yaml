@@ -11,6 +11,8 @@ properties:
   - name: znode-exists
     forEach: ZookeeperCluster
     eventuallyAlways: exists('Znode', '/zookeeper-operator/' + self.metadata.name)
+  - name: znode-has-its-parent
+    always: objects('Znode').size() == 0 || exists('Znode', '/zookeeper-operator')
 expect: {violates: [znode-exists, reconciles-succeed]}
 variants:
   crash-alone:
