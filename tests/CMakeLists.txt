@@ -28,7 +28,7 @@ settle_tests(kubernetes settle_load)
 
 settle_tests(world settle_load settle_controllers)
 
-settle_tests(oracle settle_load settle_controllers)
+settle_tests(oracle settle_cli settle_load settle_controllers)
 
 settle_tests(load settle_load settle_controllers)
 

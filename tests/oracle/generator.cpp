@@ -178,6 +178,12 @@ class Generator {
     const Json rare = pick({"lateWrites", "staleRestarts", "staleRelists", "outages", "leaseLosses"});
     if (rare == "leaseLosses" && twoControllers) return;
     file.edit("faults").set(rare.asString(), 1);
+    // The naive explorer lets an API server lag on any kind, and `check` only on those that the process caches.
+    for (std::size_t index = 0; rare.asString().starts_with("stale") && index < file["controllers"].size(); ++index) {
+      Json& text = file.edit("controllers").edit(index).editAt("with.text");
+      if (Json program = Json::parse(text.asString()); program["watch"] == "none")
+        text = program.set("watch", "owns").dump();
+    }
     if (rare == "lateWrites") file.setAt("faults.crashes", 1);
     if (rare == "leaseLosses") file.edit("controllers").edit(0).set("replicas", 2);
   }

@@ -157,7 +157,7 @@ Performed Stores::perform(Step step, const Request& request, const Writer& write
     inform(done.steps, replica, before, storage.changed, *storage.event);
   }
   for (const Process& process : scenario_.processes) {
-    if (step.to.staleServers.contains(process.name)) continue;
+    if (request.key.store != api::mainStore || step.to.staleServers.contains(process.name)) continue;
     for (Step way : std::vector(done.steps)) {
       if (!spend(way, "stale", scenario_.faults.staleRestarts) && !spend(way, "stale", scenario_.faults.staleRelists)) {
         continue;

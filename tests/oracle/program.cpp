@@ -203,11 +203,11 @@ class Machine {
 
   Error useMemory(const Json& step) {
     const std::string& name = step["from"].asString();
-    const Json before = client_.recall(name);
+    const Json before = client_.recall(name + " of " + key().name);
     const std::string relation = order(before, value(step));
     // Only versions, generations and sizes have an order that means something.
     const bool ordered = name != "uid" && name != "childGeneration";
-    if (step["keep"].asBool() || before.isNull()) client_.remember(name, value(step));
+    if (step["keep"].asBool() || before.isNull()) client_.remember(name + " of " + key().name, value(step));
     registers_.set("seen", ordered || relation == "same" ? relation : "none");
     return {};
   }
@@ -255,7 +255,7 @@ Predicate predicateOf(const Json& name) {
 
 void rememberChildSize(const Event& event, EventContext& context) {
   if (event.object.name() != "a") return;
-  context.remember("childSize", event.type == Event::Type::Delete ? Json() : event.object.at("spec.size"));
+  context.remember("childSize of a", event.type == Event::Type::Delete ? Json() : event.object.at("spec.size"));
   context.enqueue({"default", "a"});
 }
 
