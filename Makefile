@@ -49,7 +49,7 @@ sanitize:
 	@scripts/install-missing build sanitize
 	for preset in sanitize sanitize-threads; do \
 	  cmake --preset $$preset && cmake --build build-$$preset && \
-	  ctest --test-dir build-$$preset --output-on-failure --no-tests=error -E 'package|viewer' && \
+	  ctest --test-dir build-$$preset --output-on-failure --no-tests=error -E package && \
 	  { build-$$preset/settle test scenarios --threads 2 --max-states 20000 || test $$? -eq 3; } || exit; \
 	done
 

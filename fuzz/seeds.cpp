@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <set>
 #include <sstream>
 
 #include "app/load/load.hpp"
@@ -48,7 +49,7 @@ Seeds literalsIn(const fs::path& file) {
   return literals;
 }
 
-/// The object is created, written in one more way, listed and deleted.
+/// The object is created, written in one more way, and deleted.
 void addLives(const InitialObject& object, const Json& definitions, Seeds& seeds) {
   const Key key{"main", object.key.kind, object.key.ns.empty() ? "" : "default", object.key.name};
   const Json body = Json(object.manifest).eraseAt("metadata.namespace");
@@ -125,7 +126,10 @@ Seeds scenarioSeeds() {
 Seeds traceSeeds() {
   Seeds seeds;
   for (const fs::path& file : load::filesUnder("traces")) {
-    seeds.push_back(Json::parse(contentOf(file)).setAt("scenario.file", "absent.yaml").dump());
+    // Under the sanitizers a long replay takes as long as thousands of other inputs.
+    constexpr std::size_t mostSteps = 60;
+    Json trace = Json::parse(contentOf(file));
+    if (trace["steps"].size() <= mostSteps) seeds.push_back(trace.setAt("scenario.file", "absent.yaml").dump());
   }
   return seeds;
 }
