@@ -44,6 +44,7 @@ lint: configure
 FUZZ_TARGETS ?= $$(build-sanitize/fuzz/settle_fuzz 2>/dev/null)
 FUZZ_SECONDS ?= 60
 sanitize fuzz: export UBSAN_OPTIONS := halt_on_error=1:print_stacktrace=1
+sanitize: export TSAN_OPTIONS := suppressions=$(CURDIR)/fuzz/thread-suppressions.txt
 
 sanitize:
 	@scripts/install-missing build sanitize
