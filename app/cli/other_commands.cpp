@@ -29,7 +29,7 @@ std::string operatorText(const OperatorType& type, const report::Style& style) {
   std::string text = style.paint(report::Ink::Bold, report::printable(type.name)) + "\n";
   text += report::paragraph("  ", report::printable(type.description));
   for (const OperatorType::Option& option : type.options) {
-    const std::string choices = option.choices.empty() ? "" : " One of: " + report::joined(option.choices, ", ") + ".";
+    const std::string choices = option.choices.empty() ? "" : " One of: " + joined(option.choices, ", ") + ".";
     text += "    " + report::printable(option.name + ": " + option.byDefault.dump()) + "\n";
     text += report::paragraph("      ", report::printable(option.description + choices));
   }
@@ -62,7 +62,7 @@ Exit listCommand(const Invocation& call) {
     texts.push_back(operatorText(type, call.style()));
   }
   call.console.out << (call.arguments.json ? Json::object({{"controllers", controllers}}).dump(2) + "\n"
-                                           : report::joined(texts, "\n"));
+                                           : joined(texts, "\n"));
   return Exit::Good;
 }
 

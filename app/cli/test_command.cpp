@@ -96,7 +96,7 @@ void judge(Job& job, bool verbose, bool firstOnly) {
   }
   if (!surprises.empty()) {
     test.result = Result::Failed;
-    test.message = report::printable(report::joined(surprises, "; "));
+    test.message = report::printable(joined(surprises, "; "));
     for (const auto& cause : unexpectedCauses(job)) test.detail += report::causeText(cause, {.verbose = verbose});
   } else if (!complete && firstOnly && job.outcome.total.verdict == Verdict::Violated) {
     const auto& judged = job.outcome.properties;
@@ -239,7 +239,7 @@ Exit testCommand(const Invocation& call) {
   Tester(call, jobs, call.arguments.threads.value_or(availableCores())).runAll();
 
   std::vector<TestCase> tests;
-  report::Page page{.title = report::printable(report::joined(call.arguments.paths, " "))};
+  report::Page page{.title = report::printable(joined(call.arguments.paths, " "))};
   for (const Job& job : jobs) {
     tests.push_back(job.test);
     page.verdict += fmt::format("{}: {}\n", job.test.name, job.test.message);

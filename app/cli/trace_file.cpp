@@ -223,10 +223,4 @@ OpenedTrace openTrace(const Invocation& call) {
   return opened;
 }
 
-Script scriptOf(const Trace& trace) {
-  Script script{.property = trace.property, .loopStart = trace.loopStart};
-  for (const Step& step : trace.steps) script.steps.push_back(step.name);
-  return script;
-}
-
 }  // namespace settle::cli

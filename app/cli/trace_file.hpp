@@ -30,6 +30,4 @@ struct OpenedTrace {
 /// Reads the invocation's trace, and loads its scenario: --scenario, else the file that it names, else its own copy.
 OpenedTrace openTrace(const Invocation& call);
 
-Script scriptOf(const Trace& trace);
-
 }  // namespace settle::cli

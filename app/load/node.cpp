@@ -98,12 +98,6 @@ void Node::makeText() {
   scalar = spelling.empty() ? scalar.dump() : std::exchange(spelling, {});
 }
 
-std::string joined(const std::vector<std::string>& words, std::string_view separator) {
-  std::string result;
-  for (const std::string& word : words) result.append(&word == words.data() ? "" : separator).append(word);
-  return result;
-}
-
 std::string unknown(std::string_view what, const std::string& name, const std::vector<std::string>& known) {
   constexpr std::size_t mostListed = 24;
   std::string hint = didYouMean(name, known);

@@ -8,6 +8,7 @@
 
 #include "model/objects/input_error.hpp"
 #include "model/objects/json.hpp"
+#include "model/objects/text.hpp"
 
 namespace settle::load {
 
@@ -80,7 +81,5 @@ void requireKnown(const Node& node, std::string_view what, const std::vector<std
 
 /// The one key of these that the map has. `what` names the map in the message.
 const Node& exactlyOne(const Node& map, std::string_view what, const std::vector<std::string>& keys);
-
-std::string joined(const std::vector<std::string>& words, std::string_view separator = ", ");
 
 }  // namespace settle::load

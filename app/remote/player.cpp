@@ -196,7 +196,7 @@ const Conduct& Player::conductOf(std::int64_t id, bool shifted) {
   return entry->second;
 }
 
-void Player::park(const Node& node, Lane lane, Run run) {
+void Player::park(const Node& node, Lane lane, Run&& run) {
   const std::int64_t id = run.id;
   const bool useful = mayPark_ && lane != Lane::None && run.last.outcome.conduct->call["type"] != "finish";
   if (!useful || !parked_.try_emplace({&node, lane}, std::move(run)).second) {

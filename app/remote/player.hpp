@@ -106,7 +106,7 @@ class Player {
   Json commandFor(Run& run, const std::vector<Segment>& segments);
   std::optional<Departure> absorb(Run& run, const std::vector<Segment>& segments, const Json& reply);
   const Conduct& conductOf(std::int64_t id, bool shifted);
-  void park(const Node& node, Lane lane, Run run);
+  void park(const Node& node, Lane lane, Run&& run);
   void dropParked();
 
   Channel& channel_;

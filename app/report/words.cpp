@@ -10,8 +10,6 @@
 namespace settle::report {
 namespace {
 
-bool startsCodePoint(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
-
 bool isUnsafe(std::uint32_t point) {
   const auto within = [&](std::uint32_t first, std::uint32_t last) { return point >= first && point <= last; };
   return point < 0x20 || within(0x7F, 0x9F) || within(0x2028, 0x202E) || within(0x2066, 0x2069) ||
@@ -101,12 +99,6 @@ std::vector<std::string> wrapped(std::string_view text, std::size_t width) {
 std::string paragraph(const std::string& label, std::string_view text) {
   const std::size_t indent = widthOf(label);
   return label + joined(wrapped(text, screenWidth - indent), "\n" + std::string(indent, ' ')) + "\n";
-}
-
-std::string joined(const std::vector<std::string>& items, std::string_view separator) {
-  std::string result;
-  for (const std::string& item : items) result.append(&item == items.data() ? "" : separator).append(item);
-  return result;
 }
 
 std::string listed(std::vector<std::string> items, std::size_t limit) {

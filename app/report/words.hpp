@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "model/objects/text.hpp"
+
 /// Small tools for putting users' text before a reader.
 namespace settle::report {
 
@@ -30,7 +32,6 @@ std::vector<std::string> wrapped(std::string_view text, std::size_t width);
 /// The label, then the text as wide as the screen, with its further lines under its first.
 std::string paragraph(const std::string& label, std::string_view text);
 
-std::string joined(const std::vector<std::string>& items, std::string_view separator);
 /// "a, b and c", or "a, b and 3 more" past the limit.
 std::string listed(std::vector<std::string> items, std::size_t limit = SIZE_MAX);
 /// "1,234,567".

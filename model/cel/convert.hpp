@@ -19,7 +19,6 @@ std::string display(Context& context, const Value& value);
 std::optional<std::int64_t> exactInteger(double number);
 
 bool isUtf8(std::string_view text);
-inline bool startsCodePoint(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80U; }
 std::size_t countCodePoints(std::string_view text);
 
 }  // namespace settle::cel

@@ -48,6 +48,7 @@ class Client {
   /// are found without this.
   [[nodiscard]] Client in(std::string store) const;
 
+  // NOLINTBEGIN(modernize-use-nodiscard): a model of a controller may ignore an answer, as its original does.
   Answer<Object> get(std::string_view kind, const ObjectName& name, Here here = Here::current()) const;
   /// In every namespace if `ns` is empty.
   Answer<std::vector<Object>> list(std::string_view kind, std::string_view ns = "", std::string_view labelSelector = "",
@@ -81,6 +82,7 @@ class Client {
   int choose(int count, Here here = Here::current()) const;
   /// Whether this replica believes that it holds the lease.
   bool isLeader(Here here = Here::current()) const;
+  // NOLINTEND(modernize-use-nodiscard)
   /// A line for traces.
   void log(std::string line) const;
 
@@ -104,7 +106,7 @@ class Client {
 
  private:
   Json fold(const std::function<Json()>& body) const;
-  api::Response call(Call::Type type, api::Request request, bool ignoresBody, Here here) const;
+  [[nodiscard]] api::Response call(Call::Type type, api::Request request, bool ignoresBody, Here here) const;
   Error write(api::Request request, const Object& object, Object* answer, Here here) const;
 
   Run* run_;

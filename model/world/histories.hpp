@@ -68,7 +68,7 @@ class Histories {
   const Node& grow(const Instance& instance, const Node* parent, KeyId key, Doc answer, const Node* foldOf);
   const Arrival& arrive(const Instance& instance, const Node* parent, KeyId key, Doc answer);
   Position positionAt(const Arrival& arrival, Table local);
-  const Node& nodeOf(const Table& local) const;
+  [[nodiscard]] const Node& nodeOf(const Table& local) const;
   KeyId bindingKey(const StandIn& own);
   Doc textDoc(const StandIn& standIn);
   Doc bind(const Instance& instance, Table& local, Doc answer);

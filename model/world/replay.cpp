@@ -220,4 +220,10 @@ void inspect(const Scenario& scenario, const Script& script, std::size_t steps,
   throw InputError({}, "the run leaves the trace " + divergence);
 }
 
+Script scriptOf(const Trace& trace) {
+  Script script{.property = trace.property, .loopStart = trace.loopStart};
+  for (const Step& step : trace.steps) script.steps.push_back(step.name);
+  return script;
+}
+
 }  // namespace settle

@@ -19,6 +19,8 @@ struct Script {
   std::optional<std::size_t> loopStart;
 };
 
+Script scriptOf(const Trace& trace);
+
 struct Replay {
   enum class Ending : std::uint8_t { Gone, Reproduced, Diverged };
   Ending ending = Ending::Gone;

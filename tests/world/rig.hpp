@@ -21,12 +21,6 @@ controllers: [{use: tested}]
 )";
 inline constexpr const char* noFaults = "faults.crashes=0,faults.apiErrors=0,faults.cacheLag=0";
 
-inline Script scriptOf(const Trace& trace) {
-  Script script{trace.property, {}, trace.loopStart};
-  for (const Step& step : trace.steps) script.steps.push_back(step.name);
-  return script;
-}
-
 /// A scenario file whose `use: tested` is the given operator.
 class Rig {
  public:
