@@ -6,6 +6,10 @@ function(settle_configure target)
                                            $<$<BOOL:${SETTLE_WERROR}>:-Werror>)
   # GCC 12 reports overlapping copies inside std::string's operator+ that cannot happen (GCC bug 105329).
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+  # From 13 on, it takes a reference that a temporary view returns for one into that view.
+  if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-dangling-reference>)
+  endif()
   # A project that fetches settle and sets no build type would otherwise get a search many times slower.
   target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O2>)
   # From fmt 12.2 on, <fmt/core.h> declares fmt::format only on request.
@@ -29,7 +33,7 @@ endfunction()
 # settle_cold(targets...): no search spends its time in these, so they are optimised less, and build sooner.
 function(settle_cold)
   foreach(target IN LISTS ARGN)
-    target_compile_options(${target} PRIVATE $<$<AND:$<BOOL:${SETTLE_UNITY}>,$<NOT:$<CONFIG:Debug>>>:-O1>)
+    target_compile_options(${target} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-O1>)
   endforeach()
 endfunction()
 
