@@ -82,7 +82,6 @@ class Client {
   int choose(int count, Here here = Here::current()) const;
   /// Whether this replica believes that it holds the lease.
   bool isLeader(Here here = Here::current()) const;
-  // NOLINTEND(modernize-use-nodiscard)
   /// A line for traces.
   void log(std::string line) const;
 
@@ -103,6 +102,7 @@ class Client {
       return Kept<Value>::load(fold([&] { return Kept<Value>::save(function(inner, arguments...)); }));
     }
   }
+  // NOLINTEND(modernize-use-nodiscard)
 
  private:
   Json fold(const std::function<Json()>& body) const;
