@@ -10,7 +10,7 @@
 namespace settle::load {
 
 /// As parseYaml, with places, and with keys as they were written.
-std::vector<Node> parseDocuments(std::string_view text, const std::string& file);
+std::vector<Node> parseDocuments(std::string_view bytes, const std::string& file);
 
 /// A file that cannot be read is reported at `namedAt`.
 std::vector<Node> readDocuments(const std::filesystem::path& file, const Location& namedAt);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace settle::world {
 namespace {
@@ -15,7 +16,8 @@ bool asksForMany(Draft& draft) {
   for (const Collection collection : context.layout.usedCollections()) {
     for (const Entry entry : draft.table(context.layout[collection].part)) {
       const Json& spec = context.pool[entry.doc]["spec"];
-      if (std::max(spec["replicas"].asInt(), spec["completions"].asInt()) >= Context::walkGrowthBound / 2) return true;
+      const std::int64_t asked = std::max(spec["replicas"].asInt(), spec["completions"].asInt());
+      if (std::cmp_greater_equal(asked, Context::walkGrowthBound / 2)) return true;
     }
   }
   return false;
