@@ -182,7 +182,7 @@ TEST_CASE("bad requests get the status that says why") {
   for (const Case& one : std::vector<Case>{
            {403, "GET", maps, "", {{"Host", "example.com"}}},
            {403, "POST", maps, object, {{"Origin", "http://example.com"}}},
-           {413, "POST", maps, "", {{"Content-Length", "4000000"}}},
+           {413, "POST", maps, "{", {{"Content-Length", "4000000"}}},
            {413, "POST", maps, std::string(20'000'000, ' ')},
            {404, "GET", "/apis/example.com/v1/widgets"},
            {404, "GET", "/stores/none/api/v1/pods"},
