@@ -30,7 +30,7 @@ test: configure
 bench: configure
 	@scripts/install-missing bench
 	cmake --build build --target settle bench/all
-	python3 bench/run.py
+	python3 bench/run.py $(addprefix --operator-model ,$(wildcard ../shared/spin/operator.pml))
 
 conformance: settle
 	@scripts/install-missing test

@@ -69,8 +69,6 @@ struct RuleInfo {
   /// If not 0, the rule is not fired in a state where a rule without `waitsFor` has an outcome that costs no fault
   /// and carries one of these marks.
   Marks waitsFor = 0;
-  /// Every outcome of the rule is transient, and it has no waiting duties: a search for cycles can skip it.
-  bool alwaysTransient = false;
 };
 
 /// The search calls a system from one thread at a time, and only on reachable states. An exception ends the search

@@ -138,7 +138,6 @@ class ActorRunner final : public Runner, private api::View {
   [[nodiscard]] const std::vector<api::Store>& stores() const override { return stores_.catalogs(); }
 
   Object get(const Key& key) override {
-    if (key.kind.empty()) return {};  // No store has an outage here.
     read(key.store, key.kind, nullptr);
     return stores_[key.store].get(key);
   }

@@ -34,10 +34,9 @@ Json conditionOf(const Object& object, const std::string& type) {
   return Json::object({{"type", type}, {"status", "Unknown"}, {"reason", ""}, {"message", ""}});
 }
 
-/// A key without a kind names the outage of its store, which a view has only while that store is down.
 bool isDown(View& view, const std::string& store) {
   try {
-    return !view.get({.store = storeNamed(view.stores(), store).name}).isNull();
+    return view.isDown(storeNamed(view.stores(), store));
   } catch (const std::invalid_argument& error) {
     throw cel::Error(error.what());
   }

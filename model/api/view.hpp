@@ -29,6 +29,8 @@ class View {
   virtual Object get(const Key& key) = 0;
   /// By namespace, then name. The projection may be null.
   virtual std::vector<Object> list(const std::string& store, const std::string& kind, Projection projection) = 0;
+  /// Whether the store is in an outage.
+  virtual bool isDown(const Store& /*store*/) { return false; }
   /// The present, for a field of an object of this kind.
   virtual std::string timestamp(const std::string& kind) = 0;
 };

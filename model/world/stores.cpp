@@ -34,10 +34,6 @@ api::Response responseOf(const Pool& pool, Doc answer) {
 
 Object DraftView::get(const Key& key) {
   Context& context = draft_.context;
-  if (key.kind.empty()) {
-    const bool down = draft_.number(stores_.outage(api::storeNamed(stores(), key.store))) != 0;
-    return down ? Object("Outage", "", key.store) : Object();
-  }
   const Part part = context.layout[context.layout.collection(key.store, key.kind)].part;
   return context.pool[draft_.pick(part, context.pool.key(key)).value_or(Doc{})];
 }

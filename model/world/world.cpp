@@ -26,9 +26,9 @@ World::World(const Scenario& scenario, bool reduce) : context_(scenario, reduce)
   add({"e deadline"}, [this](Draft& draft) { return clock_.pass(draft, false); });
   add({"e long deadline", mark::busy}, [this](Draft& draft) { return clock_.pass(draft, true); });
   const bool edited = !scenario.edits.list.empty() && scenario.edits.budget > 0;
-  if (edited) add({"f edit", 0, true}, [this](Draft& draft) { return surroundings_.edit(draft); });
+  if (edited) add({"f edit"}, [this](Draft& draft) { return surroundings_.edit(draft); });
   if ((edited && scenario.edits.afterSettling) || scenario.edits.faultsWaitToo) {
-    add({"f settle", mark::busy | mark::working, true}, [this](Draft& draft) { return surroundings_.settle(draft); });
+    add({"f settle", mark::busy | mark::working}, [this](Draft& draft) { return surroundings_.settle(draft); });
   }
   for (const api::Store& store : scenario.stores) {
     if (!FaultBudgets::covers(scenario.faults.outages, {.store = &store})) continue;
@@ -38,19 +38,18 @@ World::World(const Scenario& scenario, bool reduce) : context_(scenario, reduce)
 
 void World::addRulesOf(const Replica& replica) {
   const Faults& faults = context_.scenario.faults;
-  const auto addProcessRule = [&](const char* name, bool transient, bool (Processes::*rule)(Draft&, const Replica&)) {
-    add({fmt::format("{} {}", name, replica.name), 0, transient},
+  const auto addProcessRule = [&](const char* name, bool (Processes::*rule)(Draft&, const Replica&)) {
+    add({fmt::format("{} {}", name, replica.name)},
         [this, &replica, rule](Draft& draft) { return (processes_.*rule)(draft, replica); });
   };
   const auto suffers = [&](const Fault& fault) { return FaultBudgets::covers(fault, {replica.process}); };
-  addProcessRule("a process", false, &Processes::advance);
-  if (suffers(faults.crashes)) addProcessRule("g crash", true, &Processes::crash);
-  if (suffers(faults.lateWrites)) addProcessRule("g late write", false, &Processes::landLateWrite);
+  addProcessRule("a process", &Processes::advance);
+  if (suffers(faults.crashes)) addProcessRule("g crash", &Processes::crash);
+  if (suffers(faults.lateWrites)) addProcessRule("g late write", &Processes::landLateWrite);
   if (suffers(faults.staleRestarts) || suffers(faults.staleRelists)) {
-    addProcessRule("g stale list", true, &Processes::listFromThePast);
+    addProcessRule("g stale list", &Processes::listFromThePast);
   }
-  if (suffers(faults.leaseLosses) && replica.process->replicas > 1)
-    addProcessRule("g lease", true, &Processes::loseLease);
+  if (suffers(faults.leaseLosses) && replica.process->replicas > 1) addProcessRule("g lease", &Processes::loseLease);
   for (const Instance& instance : replica.instances) {
     const std::string name = replica.name + " " + instance.name;
     add({"d dequeue " + name}, [this, &instance](Draft& draft) { return workers_.dequeue(draft, instance, false); });
