@@ -159,7 +159,7 @@ TEST_CASE("threads that meet in a component judge it whole, however large it is"
   };
   const std::vector<Goal> goals{{CycleGoal{.avoids = 1}, false}, {StepGoal{2}}};
   const Report report = search(system, goals, {.threads = 4});
-  CHECK(report.states == kSize * kSize * kSize);
+  CHECK(report.states == std::uint64_t{kSize} * kSize * kSize);
   CHECK(report.findings[0].has_value() == !marked);
 }
 
