@@ -134,7 +134,8 @@ void Visited::makeRoom(Crew& crew) {
   keys_.makeRoom();
   const std::size_t wanted = std::exchange(wantedStates_, 0);
   if (wanted == 0) return;
-  std::size_t more = bucketCount_ < kSmallTable ? 3 * bucketCount_ : bucketCount_;
+  // Tripling keeps a state of two words within 40 bytes, and rebuilds less than doubling does.
+  std::size_t more = (bucketCount_ < kSmallTable ? 3 : 2) * bucketCount_;
   // Near the limit, leave room for the keys that would fill the new buckets.
   const std::size_t bytesPerBucket = sizeof(Bucket) + kStatesPerBucket * keys_.words() * sizeof(Word);
   while (more > bucketCount_ / 8 && !monitor_.fits(more * bytesPerBucket)) more /= 2;
