@@ -3,9 +3,6 @@ find_package(Catch2 REQUIRED)
 # settle_tests(FOLDER libraries...): the program FOLDER_tests, from FOLDER's sources.
 function(settle_tests folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   add_executable(${folder}_tests ${sources})
   settle_configure(${folder}_tests)
   # Optimising assertion macros costs more build time than it saves in running them.
