@@ -61,6 +61,8 @@ class Options {
                       const std::function<void(const std::string&)>& take) {
     const auto takeAll = [name, take](const CLI::results_t& values) {
       for (const std::string& value : values) {
+        // CLI11 2.4 takes {} for an empty list, and adds a mark after it. Here it is a CEL map.
+        if (value == "%%" && values.front() == "{}") continue;
         try {
           take(value);
         } catch (const std::invalid_argument& expected) {
