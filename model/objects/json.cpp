@@ -10,6 +10,7 @@
 #include <optional>
 #include <variant>
 
+#include "model/objects/onlooker.hpp"
 #include "model/objects/text.hpp"
 
 namespace settle {
@@ -113,6 +114,7 @@ std::span<const Json> Json::items() const {
 
 std::span<const Json::Member> Json::members() const {
   if (!isObject()) return {};
+  Looking::report([&](Onlooker& onlooker) { onlooker.seesMembers(*this); });
   return std::get<std::vector<Member>>(node_->content);
 }
 
@@ -121,7 +123,9 @@ std::size_t Json::size() const { return isArray() ? items().size() : members().s
 bool Json::contains(std::string_view key) const { return &(*this)[key] != &null(); }
 
 const Json& Json::operator[](std::string_view key) const {
-  const auto all = members();
+  if (!isObject()) return null();
+  Looking::report([&](Onlooker& onlooker) { onlooker.seesMember(*this, key); });
+  const auto& all = std::get<std::vector<Member>>(node_->content);
   const auto found = lowerBound(all, key);
   return found != all.end() && found->first == key ? found->second : null();
 }
@@ -147,6 +151,7 @@ Json::Node& Json::own(Type type) {
 }
 
 Json& Json::edit(std::string_view key) {
+  Looking::report([&](Onlooker& onlooker) { onlooker.seesMember(*this, key); });
   auto& all = std::get<std::vector<Member>>(own(Type::Object).content);
   auto found = lowerBound(all, key);
   if (found == all.end() || found->first != key) found = all.emplace(found, std::string(key), Json());
@@ -213,6 +218,7 @@ Json& Json::eraseAt(std::string_view path) {
 std::uint64_t Json::hash() const {
   auto result = static_cast<std::uint64_t>(type_);
   if (!node_) return mix(result, static_cast<std::uint64_t>(bits_));
+  Looking::report([&](Onlooker& onlooker) { onlooker.seesAll(*this); });
   if (const std::uint64_t known = node_->hash.load(std::memory_order_relaxed)) return known;
   if (isString()) result = hashText(asString());
   for (const Json& item : items()) result = mix(result, item.hash());
@@ -223,7 +229,10 @@ std::uint64_t Json::hash() const {
 
 bool operator==(const Json& left, const Json& right) {
   if (left.type_ != right.type_ || left.bits_ != right.bits_) return false;
+  if (!left.node_) return true;
+  Looking::report([&](Onlooker& onlooker) { onlooker.seesCompared(left, right); });
   if (left.node_ == right.node_) return true;
+  const Looking reported(nullptr);
   const std::uint64_t leftHash = left.node_->hash.load(std::memory_order_relaxed);
   const std::uint64_t rightHash = right.node_->hash.load(std::memory_order_relaxed);
   if (leftHash != 0 && rightHash != 0 && leftHash != rightHash) return false;

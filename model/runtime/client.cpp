@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/objects/difference.hpp"
+#include "model/objects/onlooker.hpp"
 #include "model/objects/standin.hpp"
 
 namespace settle {
@@ -36,6 +37,7 @@ class Client::Run {
 
   const api::Response& ask(Call::Type type, Json detail, bool ignoresBody, Here here) {
     if (next_ || broken_) throw Stop{};
+    const Looking notTheController(nullptr);
     last_ = {here.file_name(), static_cast<int>(here.line())};
     if (position_ == history_.size()) stop(Call{type, std::move(detail), last_, ignoresBody});
     const Call* before = history_[position_].call;
@@ -62,6 +64,7 @@ class Client::Run {
 
   const std::string& now() {
     if (nowTakenAt_ != position_) {
+      const Looking notTheController(nullptr);
       now_ = timeAfter(history_.first(position_), now_);
       nows_.push(now_);
     }

@@ -68,7 +68,11 @@ Error createOrUpdate(Client& client, const Object& blank, const std::function<Er
 }
 
 Error createIfMissing(Client& client, const Object& object, Client::Here here) {
-  return createOrUpdate(client, object, [](Object&) { return Error(); }, here);
+  const auto run = [](Client& inner, const Object& wanted, Client::Here caller) {
+    const Error error = inner.get(wanted.kind(), nameOf(wanted), caller).error;
+    return error.isNotFound() ? inner.create(wanted, caller) : error;
+  };
+  return client.phase(run, object, here);
 }
 
 Error ensureFinalizer(Client& client, Object object, std::string_view finalizer, Client::Here here) {

@@ -75,10 +75,6 @@ std::map<Key, std::vector<Doc>> waysOf(Draft& draft, const Layout::CollectionInf
   return ways;
 }
 
-bool watches(const Instance& instance, Collection collection) {
-  return std::find(instance.watched.begin(), instance.watched.end(), collection) != instance.watched.end();
-}
-
 bool selected(const api::Kind& kind, const api::Request& request, const Object& object) {
   return object && (request.key.ns.empty() || request.key.ns == object.ns()) && api::selects(kind, request, object);
 }
@@ -106,6 +102,8 @@ class Caches::Handling final : public EventContext {
   }
 
   api::Response read(const api::Request& request) override {
+    const Looking notTheHandler(nullptr);
+    reaction.asked = true;
     const Doc interned = caches_.stores_.intern(request, instance_.replica->process->home, "");
     return responseOf(context_.pool, caches_.answer(draft_, *instance_.replica, interned));
   }
@@ -116,12 +114,16 @@ class Caches::Handling final : public EventContext {
   }
 
   Json recall(const std::string& name) override {
+    const Looking notTheHandler(nullptr);
+    reaction.asked = true;
     const KeyId key = context_.pool.field(name);
     const Entry* written = find(reaction.remembered, key);
     return context_.pool[written != nullptr ? written->doc : draft_.pick(instance_.memory, key).value_or(Doc{})];
   }
 
   void remember(const std::string& name, Json value) override {
+    const Looking notTheHandler(nullptr);
+    context_.sights.requireUnveiled(value);
     put(reaction.remembered, {context_.pool.field(name), context_.pool.doc(value)});
   }
 
@@ -140,7 +142,8 @@ Caches::Caches(Context& context, const std::deque<Replica>& replicas, Stores& st
       stores_(stores),
       faults_(faults),
       on_(context.pool.field("on")),
-      unsynced_(context.pool.field("unsynced")) {
+      unsynced_(context.pool.field("unsynced")),
+      behind_(context.pool.field("behind")) {
   for (const Replica& replica : replicas) {
     if (serverLags_.contains(replica.processId)) continue;
     serverLags_[replica.processId] = context.layout.part("lagging API server of " + replica.process->name);
@@ -169,6 +172,7 @@ void Caches::turnOn(Draft& draft, const Replica& replica, Collection collection)
 }
 
 Doc Caches::viewed(const Replica& replica, Collection collection, Doc object) {
+  if (isVeiled(context_, replica)) return context_.sights.veiled(viewerOf(replica, collection), object);
   const auto& view = replica.process->program.cacheView;
   if (!view || object == Doc{}) return object;
   return viewed_.get(ids(replica.processId, object), [&] {
@@ -196,12 +200,13 @@ Doc Caches::answer(Draft& draft, const Replica& replica, Doc request) {
                                             : api::Response{.body = pool[object]});
     });
   }
-  const Value objects = pool.table(content(draft, replica, prepared.collection));
-  return answers_.get(ids(replica.processId, request, objects), [&] {
+  if (!prepared.request.fieldSelector.empty()) context_.sights.requireWhole(viewerOf(replica, prepared.collection));
+  Table all = content(draft, replica, prepared.collection);
+  for (Entry& entry : all) entry.doc = viewed(replica, prepared.collection, entry.doc);
+  return answers_.get(ids(replica.processId, request, pool.table(all)), [&] {
     Json items = Json::array();
-    for (const Entry entry : pool.byName(pool[objects])) {
-      const Json& object = pool[viewed(replica, prepared.collection, entry.doc)];
-      if (selected(*info.kind, prepared.request, object)) items.push(object);
+    for (const Entry entry : pool.byName(all)) {
+      if (selected(*info.kind, prepared.request, pool[entry.doc])) items.push(pool[entry.doc]);
     }
     return answerOf(pool, {.body = Json::object({{"items", items}})});
   });
@@ -209,9 +214,8 @@ Doc Caches::answer(Draft& draft, const Replica& replica, Doc request) {
 
 Doc Caches::read(Draft& draft, const Replica& replica, Doc request) {
   const Stores::Prepared& prepared = stores_[request];
-  const bool watched = std::any_of(replica.instances.begin(), replica.instances.end(),
-                                   [&](const Instance& instance) { return watches(instance, prepared.collection); });
-  if (!watched || replica.process->replicas > 1) turnOn(draft, replica, prepared.collection);
+  if (!watches(replica, prepared.collection) || replica.process->replicas > 1)
+    turnOn(draft, replica, prepared.collection);
   if (draft.story != nullptr) tellStaleReads(draft, replica, prepared);
   return answer(draft, replica, request);
 }
@@ -250,30 +254,40 @@ void Caches::deliver(Draft& draft, const Replica& replica, Collection collection
   }
 }
 
+const Caches::Reaction& Caches::reactionOf(Draft& draft, const Instance& instance, std::size_t watch, Event::Type type,
+                                           const Transition& seen) {
+  const Pool& pool = context_.pool;
+  const std::size_t variant = (((watch * 3) + indexOf(type)) * 2) + (seen.initial ? 1 : 0);
+  return reactions_.get(ids(instance.queue, variant, seen.before, seen.after), draft, [&] {
+    const Event event{type, pool[seen.after == Doc{} ? seen.before : seen.after],
+                      pool[type == Event::Type::Delete ? Doc{} : seen.before], seen.initial};
+    Handling handling(*this, draft, instance);
+    try {
+      context_.sights.watch(instance.replica->observable,
+                            [&] { instance.controller->watches[watch].handle(event, handling); });
+    } catch (const InputError&) {
+      throw;
+    } catch (const std::exception& error) {
+      throw BrokenController({}, fmt::format("controller {}: its watch on {} threw: {}", instance.name,
+                                             context_.layout[instance.watched[watch]].name, error.what()));
+    }
+    return std::move(handling.reaction);
+  });
+}
+
 void Caches::deliver(Draft& draft, const Instance& instance, Collection collection, Transition transition) {
   const Pool& pool = context_.pool;
-  const Doc before = viewed(*instance.replica, collection, transition.before);
-  const Doc after = viewed(*instance.replica, collection, transition.after);
-  const bool gone = transition.removed || after == Doc{};
-  if (before == Doc{} && gone) return;
-  const Event::Type type = gone ? Event::Type::Delete : before == Doc{} ? Event::Type::Create : Event::Type::Update;
+  transition.before = viewed(*instance.replica, collection, transition.before);
+  transition.after = viewed(*instance.replica, collection, transition.after);
+  const bool gone = transition.removed || transition.after == Doc{};
+  if (transition.before == Doc{} && gone) return;
+  const Event::Type type = gone                         ? Event::Type::Delete
+                           : transition.before == Doc{} ? Event::Type::Create
+                                                        : Event::Type::Update;
   std::vector<std::string> queued;
   for (std::size_t index = 0; index < instance.watched.size(); ++index) {
     if (instance.watched[index] != collection) continue;
-    const std::size_t variant = (((index * 3) + indexOf(type)) * 2) + (transition.initial ? 1 : 0);
-    const Reaction& reaction = reactions_.get(ids(instance.queue, variant, before, after), draft, [&] {
-      Handling handling(*this, draft, instance);
-      try {
-        instance.controller->watches[index].handle(
-            {type, pool[after == Doc{} ? before : after], pool[gone ? Doc{} : before], transition.initial}, handling);
-      } catch (const InputError&) {
-        throw;
-      } catch (const std::exception& error) {
-        throw BrokenController({}, fmt::format("controller {}: its watch on {} threw: {}", instance.name,
-                                               context_.layout[collection].name, error.what()));
-      }
-      return std::move(handling.reaction);
-    });
+    const Reaction& reaction = reactionOf(draft, instance, index, type, transition);
     for (const Entry entry : reaction.remembered) remember(draft, instance, entry);
     for (const KeyId key : reaction.queued) {
       enqueue(draft, instance, key, Urgency::Ready);
@@ -285,9 +299,33 @@ void Caches::deliver(Draft& draft, const Instance& instance, Collection collecti
   draft.story->step.deliveries.push_back({instance.name, names.at(indexOf(type)), pool[transition.key], queued});
 }
 
+Change Caches::asHeld(const Replica& replica, Change change) {
+  if (!isVeiled(context_, replica)) return change;
+  change.before = viewed(replica, change.collection, change.before);
+  change.after = viewed(replica, change.collection, change.after);
+  return change;
+}
+
 void Caches::holdBack(Draft& draft, Part part, const Change& change) {
   draft.change(part, Op::keep(change.key, change.before));
   if (change.removed) draft.change(part, Op::forget(change.key));
+}
+
+bool Caches::goesUnnoticed(Draft& draft, const Replica& replica, const Change& change) {
+  if (context_.veils == Veils::Off || !replica.observable || change.removed) return false;
+  const Sights::Viewer viewer = viewerOf(replica, change.collection);
+  const Doc seen = context_.sights.veiled(viewer, change.after);
+  if (seen != context_.sights.veiled(viewer, change.before)) return false;
+  for (const Instance& instance : replica.instances) {
+    for (std::size_t index = 0; index < instance.watched.size(); ++index) {
+      if (instance.watched[index] != change.collection) continue;
+      // With memory or reads, a handler might do more when the event comes late.
+      if (instance.controller->watches[index].usesMemory) return false;
+      const Reaction& reaction = reactionOf(draft, instance, index, Event::Type::Update, {change.key, seen, seen});
+      if (reaction.asked || !reaction.queued.empty()) return false;
+    }
+  }
+  return true;
 }
 
 void Caches::propagate(Draft& draft, const std::vector<Change>& changes) {
@@ -299,8 +337,10 @@ void Caches::propagate(Draft& draft, const std::vector<Change>& changes) {
       const Part cache = cacheOf(replica, change.collection);
       const Informer informer = informerAt(draft, cache);
       if (informer == Informer::Off) continue;
+      const bool unnoticed = goesUnnoticed(draft, replica, change);
+      if (unnoticed && context_.veils == Veils::On) continue;
       if (informer == Informer::InSync) {
-        if (!faults_.allows(draft, cacheLag, {replica.process, nullptr, info.store, info.kind}) ||
+        if (unnoticed || !faults_.allows(draft, cacheLag, {replica.process, nullptr, info.store, info.kind}) ||
             draft.choose(2) == 0) {
           informed.push_back(&replica);
           continue;
@@ -308,8 +348,14 @@ void Caches::propagate(Draft& draft, const std::vector<Change>& changes) {
         faults_.spend(draft, cacheLag);
         if (draft.story != nullptr) draft.story->step.name.lagging.push_back(replica.name);
       }
-      keepWaypoint(draft, cache, change);
-      holdBack(draft, cache, change);
+      const Change held = asHeld(replica, change);
+      if (!context_.reduce || watches(replica, change.collection)) {
+        keepWaypoint(draft, cache, held);
+      } else {
+        // Nobody will hear of waypoints, but they would keep the cache lagging.
+        draft.change(cache, Op::put(behind_, Doc{}));
+      }
+      holdBack(draft, cache, held);
     }
     for (const Replica* replica : informed) {
       deliver(draft, *replica, change.collection, {change.key, change.before, change.after, change.removed});
@@ -421,7 +467,7 @@ void Caches::lagServer(Draft& draft, const Replica& replica, const Change& chang
     draft.story->step.name.lagging.push_back(laggingServerOf(replica.process->name) + (index == 0 ? "start" : "list"));
   }
   if (lagging != nullptr && FaultBudgets::covers(*lagging, target)) {
-    holdBack(draft, serverOf(replica, change.collection), change);
+    holdBack(draft, serverOf(replica, change.collection), asHeld(replica, change));
   }
 }
 

@@ -57,6 +57,8 @@ class Caches {
   struct Reaction {
     std::vector<KeyId> queued;
     Table remembered;
+    /// It read the cache or memory.
+    bool asked = false;
   };
   struct Transition {
     KeyId key{};
@@ -74,6 +76,12 @@ class Caches {
   Doc viewed(const Replica& replica, Collection collection, Doc object);
   void deliver(Draft& draft, const Replica& replica, Collection collection, const Transition& transition);
   void deliver(Draft& draft, const Instance& instance, Collection collection, Transition transition);
+  /// `seen` has the objects as the cache keeps them.
+  const Reaction& reactionOf(Draft& draft, const Instance& instance, std::size_t watch, Event::Type type,
+                             const Transition& seen);
+  /// Whether the change is all behind the replica's veils, and wakes nothing: then a lag might as well begin later.
+  bool goesUnnoticed(Draft& draft, const Replica& replica, const Change& change);
+  Change asHeld(const Replica& replica, Change change);
   void holdBack(Draft& draft, Part part, const Change& change);
   void lagServer(Draft& draft, const Replica& replica, const Change& change);
   std::vector<Collection> cachedBy(const Replica& replica);
@@ -85,6 +93,7 @@ class Caches {
   const FaultBudgets& faults_;
   KeyId on_;
   KeyId unsynced_;
+  KeyId behind_;
   Cache<2, Part> caches_;
   Cache<2, Part> servers_;
   /// For each process: 1 + the index of the fault for which its API server lags.

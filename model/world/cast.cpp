@@ -50,6 +50,25 @@ bool runsAs(const Instance& instance, Role role) {
   return false;
 }
 
+bool watches(const Instance& instance, Collection collection) {
+  return std::ranges::count(instance.watched, collection) > 0;
+}
+
+bool watches(const Replica& replica, Collection collection) {
+  return std::ranges::any_of(replica.instances,
+                             [&](const Instance& instance) { return watches(instance, collection); });
+}
+
+Sights::Viewer viewerOf(const Replica& replica, Collection collection) {
+  return {replica.processId, std::nullopt, collection, watches(replica, collection)};
+}
+
+Sights::Viewer viewerOf(const Instance& instance, Collection collection) {
+  Sights::Viewer viewer = viewerOf(*instance.replica, collection);
+  viewer.controller = instance.controllerId;
+  return viewer;
+}
+
 Key objectOf(const Context& context, const Instance& instance, KeyId key) {
   Key object = context.pool[key];
   const Layout::CollectionInfo& info = context.layout[instance.watched.front()];
@@ -68,6 +87,9 @@ std::deque<Replica> castOf(Context& context) {
       Replica& replica =
           replicas.emplace_back(Replica{&process, processId, indexOf(replicas.size()), process.name + suffix});
       replica.role = context.layout.part("process " + replica.name);
+      replica.observable =
+          !process.program.cacheView &&
+          std::ranges::none_of(process.program.controllers, &Reconciler::isSlow, &Controller::reconciler);
       for (const Controller& controller : process.program.controllers) {
         replica.instances.push_back(instanceOf(context, controller, replica, suffix));
         replica.instances.back().controllerId = firstController + indexOf(replica.instances.size() - 1);

@@ -46,6 +46,8 @@ struct Replica {
   std::deque<Instance> instances;
   /// Some handler uses memory, so the order in which kinds arrive matters.
   bool stateful = false;
+  /// All its code runs in this process, on the objects as they are stored: so what it looks at can be seen.
+  bool observable = false;
 
   Role roleIn(Draft& draft) const { return static_cast<Role>(draft.number(role)); }
   /// Only for a replica that is up.
@@ -55,6 +57,13 @@ struct Replica {
 /// Whether the controller runs while its replica has this role.
 bool runsAs(const Instance& instance, Role role);
 
+bool watches(const Instance& instance, Collection collection);
+bool watches(const Replica& replica, Collection collection);
+Sights::Viewer viewerOf(const Replica& replica, Collection collection);
+Sights::Viewer viewerOf(const Instance& instance, Collection collection);
+inline bool isVeiled(const Context& context, const Replica& replica) {
+  return context.veils == Veils::On && replica.observable;
+}
 /// The object that a queue's key most likely names: one of the kind of the controller's first watch.
 Key objectOf(const Context& context, const Instance& instance, KeyId key);
 

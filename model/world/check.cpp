@@ -37,7 +37,9 @@ class Check {
         options_(options),
         world_(scenario, options.reduce),
         claims_(claimsToJudge(world_, options.only)),
-        allowance_(scenario.limits, options.interrupt, options.heldBytes) {}
+        allowance_(scenario.limits, options.interrupt, options.heldBytes) {
+    if (options.reduce) world_.context().veils = Veils::On;
+  }
 
   CheckResult run() {
     if (const auto ending = world_.within(allowance_, [&] { scout(); })) return judge(nothingFound(*ending));

@@ -4,13 +4,6 @@
 
 namespace settle::world {
 
-void Details::noteWrite(Detail detail, KeyId about, Collection collection) {
-  constexpr unsigned many = 24;
-  if (!kept_.insert({indexOf(detail), indexOf(about)}).second) return;
-  if (++written_[collection] == many) require(Detail::ManyWritten, collection);
-  if (reliedOn_.contains(ids(detail, about))) throw Refined{};
-}
-
 const BuiltinProperty* Context::builtin(std::string_view name) const {
   const auto found = std::find_if(scenario.builtins.begin(), scenario.builtins.end(),
                                   [&](const BuiltinProperty& one) { return one.name == name && one.enabled; });

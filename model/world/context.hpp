@@ -4,67 +4,14 @@
 #include <map>
 #include <set>
 
+#include "model/world/details.hpp"
 #include "model/world/growth.hpp"
 #include "model/world/layout.hpp"
 #include "model/world/maps.hpp"
 #include "model/world/scenario.hpp"
+#include "model/world/sights.hpp"
 
 namespace settle::world {
-
-/// Thrown when a step needs a detail that the states so far have left out. The run starts over, keeping that detail.
-struct Refined {};
-
-/// The details that states keep. Each is left out until a step depends on it, so leaving it out changes no verdict.
-class Details {
- public:
-  enum class Detail : std::uint8_t {
-    /// Of a collection: the order of its stale resourceVersions, not only which are stale.
-    VersionOrder,
-    /// Of a collection: generations as stand-ins, since something other than users' few edits raises them.
-    EndlessGenerations,
-    /// Of a collection: uids that are never renumbered, since they are part of some name.
-    FixedUids,
-    /// Of a collection: managedFields.
-    FieldOwners,
-    /// Of a controller, a type of stand-in and a collection: how what a reconcile saw relates to the present.
-    Bindings,
-    /// Of a controller: whether a timer started its reconcile.
-    TimerStarts,
-    /// Of a process and a collection: that the process caches it, for lagging API servers.
-    CachedKinds,
-    /// Of an object: that a run creates it. Until then, a read that misses it needs no step of its own.
-    Appears,
-    /// Of an object: that a run changes or removes it. Until then, nor does a read that finds it.
-    Changes,
-    /// Of a collection: that runs write too many of its objects to start over for each, as when a counter names them.
-    ManyWritten,
-  };
-
-  template <class... Id>
-  [[nodiscard]] bool keeps(Detail detail, Id... about) const {
-    return kept_.contains({indexOf(detail), indexOf(about)...});
-  }
-
-  template <class... Id>
-  void require(Detail detail, Id... about) {
-    if (kept_.insert({indexOf(detail), indexOf(about)...}).second) throw Refined{};
-  }
-
-  /// The same as keeps(), but a later noteWrite() of this detail starts the run over.
-  bool relyOn(Detail detail, KeyId about) {
-    if (keeps(detail, about)) return true;
-    reliedOn_.insert(ids(detail, about));
-    return false;
-  }
-
-  void noteWrite(Detail detail, KeyId about, Collection collection);
-
- private:
-  std::map<Collection, unsigned> written_;
-  std::set<Ids<2>> reliedOn_;
-  std::set<Ids<4>> kept_;
-};
-using Detail = Details::Detail;
 
 /// The meanings of the checker's marks.
 namespace mark {
@@ -92,6 +39,14 @@ inline constexpr checker::Marks overgrown = 1U << 11U;
 inline constexpr unsigned firstFree = 12;
 }  // namespace mark
 
+/// Whether the copies that controllers hold are cut down to their Sights.
+enum class Veils : std::uint8_t {
+  Off,
+  On,
+  /// Copies are whole, but each rule has the outcomes that it has with veils on: for telling a run that was found so.
+  Lifted,
+};
+
 /// What every part of the world shares. It outlives a refinement.
 struct Context {
   Context(const Scenario& played, bool reducing) : scenario(played), reduce(reducing) {}
@@ -107,6 +62,7 @@ struct Context {
 
   const Scenario& scenario;
   bool reduce;
+  Veils veils = Veils::Off;
   /// So many objects from one generateName can exist at once. A search sets it lower.
   static constexpr std::uint32_t walkGrowthBound = 96;
   std::uint32_t growthBound = walkGrowthBound;
@@ -114,6 +70,7 @@ struct Context {
   Maps maps{pool};
   Layout layout{scenario.stores, pool};
   Details details;
+  Sights sights{pool};
   GrowthMeter growth{pool};
   Interner<Ids<5>, checker::Duty, IdsHash> duties;
 };

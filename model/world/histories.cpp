@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/world/liberties.hpp"
 #include "model/world/renumber.hpp"
 #include "model/world/stores.hpp"
 
@@ -64,6 +65,52 @@ void Histories::forgetAll() {
   arrivals_ = {};
 }
 
+void Histories::noteLiberties(const Instance& instance, Node& node) const {
+  const Node& parent = *node.parent;
+  const auto& [call, answer] = node.last;
+  node.lists = parent.lists;
+  node.firstError = parent.firstError;
+  if (!node.firstError && mentionsError(answer.body)) node.firstError = parent.depth;
+  if (call == nullptr || call->type != Call::Type::CachedRead || call->detail["verb"] != "list" ||
+      answer.body["items"].size() < 2)
+    return;
+  const auto& stores = context_.scenario.stores;
+  const Key listed = api::resolve(stores, instance.replica->process->home, api::Request::fromJson(call->detail).key);
+  if (api::storeNamed(stores, listed.store).catalog.isCluster()) node.lists.push_back(parent.depth);
+}
+
+Next Histories::run(const Instance& instance, const Node& node) {
+  std::vector<Exchange> history(node.depth);
+  for (const Node* at = &node; at->parent != nullptr; at = at->parent) history[at->depth - 1] = at->last;
+  const Key& key = context_.pool[node.key];
+  const Rerun runOn = [&](std::span<const Exchange> answers) {
+    Next next;
+    context_.sights.watch(instance.replica->observable,
+                          [&] { next = instance.controller->reconciler->next({key.ns, key.name}, answers); });
+    return next;
+  };
+  Next next = runOn(history);
+  if (const Call* call = std::get_if<Call>(&next.what); call != nullptr && instance.replica->observable) {
+    // A webhook sees the body of a stale update too.
+    const auto admits = [](const Process& one) {
+      return one.program.admission.mutate || one.program.admission.validate;
+    };
+    context_.sights.requireSendable(*call, std::ranges::none_of(context_.scenario.processes, admits));
+  }
+  const Faults& faults = context_.scenario.faults;
+  const auto mayDependOn = [&](Detail detail, const Fault& fault) {
+    return fault.limit != 0U && !context_.details.keeps(detail, instance.controllerId);
+  };
+  if (mayDependOn(Detail::ListOrder, faults.cacheLag) && dependsOnOrder(history, node.lists, next, runOn)) {
+    context_.details.require(Detail::ListOrder, instance.controllerId);
+  }
+  if (node.firstError && mayDependOn(Detail::ErrorKinds, faults.apiErrors) &&
+      tellsErrorsApart(history, *node.firstError, next, runOn)) {
+    context_.details.require(Detail::ErrorKinds, instance.controllerId);
+  }
+  return next;
+}
+
 const Histories::Node& Histories::grow(const Instance& instance, const Node* parent, KeyId key, Doc answer,
                                        const Node* foldOf) {
   Pool& pool = context_.pool;
@@ -79,11 +126,10 @@ const Histories::Node& Histories::grow(const Instance& instance, const Node* par
         all.insert(pool.standIns(doc).begin(), pool.standIns(doc).end());
       }
       node.standIns.assign(all.begin(), all.end());
+      noteLiberties(instance, node);
     }
-    std::vector<Exchange> history(node.depth);
-    for (const Node* at = &node; at->parent != nullptr; at = at->parent) history[at->depth - 1] = at->last;
     try {
-      node.next = instance.controller->reconciler->next({pool[key].ns, pool[key].name}, history);
+      node.next = run(instance, node);
     } catch (const BrokenController& error) {
       throw broken(instance, error.where(), error.cause());
     }

@@ -23,6 +23,10 @@ class Histories {
     Next next;
     /// Those in the history: sorted.
     std::vector<StandIn> standIns;
+    /// The places in the history of the cached lists that have several items, and of the first word of an injected
+    /// error.
+    std::vector<std::size_t> lists;
+    std::optional<std::size_t> firstError;
   };
   struct Position {
     /// Empty once the reconcile has finished.
@@ -66,6 +70,8 @@ class Histories {
 
   /// `foldOf` is the node whose last calls the answer stands for, if it is a fold.
   const Node& grow(const Instance& instance, const Node* parent, KeyId key, Doc answer, const Node* foldOf);
+  void noteLiberties(const Instance& instance, Node& node) const;
+  Next run(const Instance& instance, const Node& node);
   const Arrival& arrive(const Instance& instance, const Node* parent, KeyId key, Doc answer);
   Position positionAt(const Arrival& arrival, Table local);
   [[nodiscard]] const Node& nodeOf(const Table& local) const;

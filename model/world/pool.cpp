@@ -84,4 +84,12 @@ void Pool::addAliased(const Json& value, std::vector<StandIn>& sorted) const {
   if (place == sorted.end() || *place != alias->second) sorted.insert(place, alias->second);
 }
 
+Doc answerOf(Pool& pool, const api::Response& response) {
+  return pool.doc(Json::array({response.code, response.body}));
+}
+
+api::Response responseOf(const Pool& pool, Doc answer) {
+  return {static_cast<int>(pool[answer][0].asInt()), pool[answer][1]};
+}
+
 }  // namespace settle::world

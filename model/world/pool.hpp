@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "checker/system.hpp"
+#include "model/api/request.hpp"
 #include "model/objects/object.hpp"
 #include "model/objects/standin.hpp"
 #include "model/world/interner.hpp"
@@ -80,5 +81,9 @@ class Pool {
   std::deque<std::optional<std::vector<StandIn>>> docStandIns_;
   std::deque<std::vector<StandIn>> keyStandIns_;
 };
+
+/// A response is interned as [code, body].
+Doc answerOf(Pool& pool, const api::Response& response);
+api::Response responseOf(const Pool& pool, Doc answer);
 
 }  // namespace settle::world

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/world/liberties.hpp"
 #include "model/world/summary.hpp"
 #include "model/world/verdicts.hpp"
 
@@ -148,8 +149,26 @@ void learnCachedKinds(Context& context, const Script& script) {
   }
 }
 
+/// A search offers these to the controllers that it has seen to depend on them, which this run would see too late.
+void learnLiberties(Context& context, const Script& script) {
+  std::size_t controllers = 0;
+  for (const Process& process : context.scenario.processes) controllers += process.program.controllers.size();
+  for (const StepName& step : script.steps) {
+    for (std::size_t controller = 0; controller < controllers; ++controller) {
+      if (step.fault == unorderedList) context.details.require(Detail::ListOrder, controller);
+      if (step.fault == timeoutWithoutEffect || step.fault == errorAfterEffect)
+        context.details.require(Detail::ErrorKinds, controller);
+    }
+  }
+}
+
+void learnDetails(Context& context, const Script& script) {
+  learnCachedKinds(context, script);
+  learnLiberties(context, script);
+}
+
 Replay replayOnce(World& world, const Script& script) {
-  learnCachedKinds(world.context(), script);
+  learnDetails(world.context(), script);
   const std::vector<const Claim*> claims = claimsToJudge(world, script.property);
   const Claim* claim = script.property.empty() ? nullptr : claims.front();
   Stepper stepper(world);
@@ -201,7 +220,7 @@ void inspect(const Scenario& scenario, const Script& script, std::size_t steps,
   for (const bool reduce : {true, false}) {
     World world(scenario, reduce);
     const bool followed = world.refining([&] {
-      learnCachedKinds(world.context(), script);
+      learnDetails(world.context(), script);
       Stepper stepper(world);
       Walk walk(stepper);
       Follower follower(walk, script, [] { return true; });

@@ -24,14 +24,6 @@ bool differOnlyInTimes(Json before, Json after) {
 
 }  // namespace
 
-Doc answerOf(Pool& pool, const api::Response& response) {
-  return pool.doc(Json::array({response.code, response.body}));
-}
-
-api::Response responseOf(const Pool& pool, Doc answer) {
-  return {static_cast<int>(pool[answer][0].asInt()), pool[answer][1]};
-}
-
 Object DraftView::get(const Key& key) {
   Context& context = draft_.context;
   const Part part = context.layout[context.layout.collection(key.store, key.kind)].part;
@@ -211,8 +203,21 @@ const Stores::Prepared& Stores::operator[](Doc request) {
     const Key& key = prepared.request.key;
     prepared.collection = context_.layout.collection(key.store, key.kind);
     prepared.key = context_.pool.key(key);
+    prepared.veiled = prepared.request.verb == api::Verb::Update && Sights::hasVeil(prepared.request.body);
     return prepared;
   });
+}
+
+// If the copy is current, the stored object has what its veils hide. If not, that cannot matter to a Conflict.
+api::Response Stores::handleVeiled(DraftStorage& storage, const Prepared& prepared) {
+  api::Request request = prepared.request;
+  const Object stored = storage.get(request.key);
+  request.body = context_.sights.completed(request.body, stored);
+  api::Response response = api::handle(context_.layout[prepared.collection].store->catalog, storage, request);
+  const bool current = stored && stored.resourceVersion() == Object(request.body).resourceVersion();
+  if (!current && response.body["reason"] != (stored ? "Conflict" : "NotFound"))
+    context_.sights.requireUnveiled(prepared.request.body);
+  return response;
 }
 
 const Stores::Handled& Stores::handle(Draft& draft, Doc request, UserTurn turn) {
@@ -220,7 +225,8 @@ const Stores::Handled& Stores::handle(Draft& draft, Doc request, UserTurn turn) 
     const Prepared& prepared = (*this)[request];
     DraftStorage storage(draft, *this, prepared.request, turn);
     const api::Response response =
-        api::handle(context_.layout[prepared.collection].store->catalog, storage, prepared.request);
+        prepared.veiled ? handleVeiled(storage, prepared)
+                        : api::handle(context_.layout[prepared.collection].store->catalog, storage, prepared.request);
     // The initial objects have a place in a file, which their maker adds.
     if (response.unmodelled() && turn != 0U) {
       throw InputError({context_.scenario.where.file},

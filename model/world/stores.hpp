@@ -24,10 +24,6 @@ struct Change {
   [[nodiscard]] Doc stored() const { return removed ? Doc{} : after; }
 };
 
-/// A response is interned as [code, body].
-Doc answerOf(Pool& pool, const api::Response& response);
-api::Response responseOf(const Pool& pool, Doc answer);
-
 /// The API server and the stores under it, on a draft.
 class Stores {
  public:
@@ -35,6 +31,7 @@ class Stores {
     api::Request request;
     Collection collection{};
     KeyId key{};
+    bool veiled = false;
   };
   struct Handled {
     Doc answer{};
@@ -67,6 +64,8 @@ class Stores {
 
  private:
   class DraftStorage;
+
+  api::Response handleVeiled(DraftStorage& storage, const Prepared& prepared);
 
   Context& context_;
   std::set<std::string> orderedTimes_;

@@ -148,6 +148,47 @@ Cause endlessWrites(Walk& walk, Walk::Loop loop) {
           objects.size() == 1 ? *objects.begin() : ""};
 }
 
+/// Calls `tell` with the same run on whole objects.
+template <class Tell>
+Trace unveiled(Walk& walk, Tell tell) {
+  World& world = walk.world();
+  if (world.context().veils != Veils::On) return tell(walk);
+  return world.withVeilsLifted([&] {
+    Stepper stepper(world);
+    Walk whole(stepper);
+    for (const Walk::Taken& step : walk.steps()) whole.take(step.move);
+    return tell(whole);
+  });
+}
+
+Trace explained(Walk& walk, std::optional<Walk::Loop> loop, const Claim& claim, const Evidence& evidence) {
+  const auto* onState = std::get_if<checker::StateGoal>(&evidence.goal->what);
+  const auto* cycle = std::get_if<checker::CycleGoal>(&evidence.goal->what);
+  std::optional<checker::Observer> observer = cycle != nullptr ? cycle->observer : std::nullopt;
+  if (onState != nullptr) observer = onState->observer;
+  Cause cause;
+  if (observer) {
+    try {
+      cause = walk.world().examine(walk.state(evidence.state), [&](Draft& draft) {
+        return walk.world().goals().explain(*observer, evidence.subject, draft);
+      });
+    } catch (const InputError& error) {
+      throw RunError(error, tellWith(walk, loop, {}, 0, false));
+    }
+  } else if (cycle != nullptr && cycle->repeats == mark::unsettled) {
+    cause = endlessWrites(walk, loop.value_or(Walk::Loop{}));
+  } else if (Story story = walk.storyOf(evidence.state - 1); claim.property != nullptr) {
+    cause = std::move(story.causes[claim.name]);
+  } else {
+    const Step& step = story.step;
+    cause.summary = fmt::format("{} of {} by {} ends in {}", cycle != nullptr ? "Every reconcile" : "A reconcile",
+                                step.reconciling, step.name.actor, step.ending.substr(0, step.ending.find('\n')));
+  }
+  Trace trace = tellWith(walk, loop, std::move(cause), evidence.state, !observer);
+  trace.property = claim.name;
+  return trace;
+}
+
 }  // namespace
 
 std::optional<Evidence> meetsAt(Walk& walk, const Claim& claim, std::size_t afterSteps) {
@@ -176,34 +217,12 @@ std::optional<Evidence> meetsForEver(Walk& walk, const Claim& claim, Walk::Loop 
   return std::nullopt;
 }
 
-Trace tell(Walk& walk, std::optional<Walk::Loop> loop) { return tellWith(walk, loop, {}, 0, false); }
+Trace tell(Walk& walk, std::optional<Walk::Loop> loop) {
+  return unveiled(walk, [&](Walk& whole) { return tellWith(whole, loop, {}, 0, false); });
+}
 
 Trace counterexample(Walk& walk, std::optional<Walk::Loop> loop, const Claim& claim, const Evidence& evidence) {
-  const auto* onState = std::get_if<checker::StateGoal>(&evidence.goal->what);
-  const auto* cycle = std::get_if<checker::CycleGoal>(&evidence.goal->what);
-  std::optional<checker::Observer> observer = cycle != nullptr ? cycle->observer : std::nullopt;
-  if (onState != nullptr) observer = onState->observer;
-  Cause cause;
-  if (observer) {
-    try {
-      cause = walk.world().examine(walk.state(evidence.state), [&](Draft& draft) {
-        return walk.world().goals().explain(*observer, evidence.subject, draft);
-      });
-    } catch (const InputError& error) {
-      throw RunError(error, tell(walk, loop));
-    }
-  } else if (cycle != nullptr && cycle->repeats == mark::unsettled) {
-    cause = endlessWrites(walk, loop.value_or(Walk::Loop{}));
-  } else if (Story story = walk.storyOf(evidence.state - 1); claim.property != nullptr) {
-    cause = std::move(story.causes[claim.name]);
-  } else {
-    const Step& step = story.step;
-    cause.summary = fmt::format("{} of {} by {} ends in {}", cycle != nullptr ? "Every reconcile" : "A reconcile",
-                                step.reconciling, step.name.actor, step.ending.substr(0, step.ending.find('\n')));
-  }
-  Trace trace = tellWith(walk, loop, std::move(cause), evidence.state, !observer);
-  trace.property = claim.name;
-  return trace;
+  return unveiled(walk, [&](Walk& whole) { return explained(whole, loop, claim, evidence); });
 }
 
 void requireUnbroken(Walk& walk) {

@@ -6,12 +6,20 @@
 
 #include "model/objects/selector.hpp"
 #include "model/objects/time.hpp"
+#include "model/world/liberties.hpp"
 #include "model/world/renumber.hpp"
 
 namespace settle::world {
 namespace {
 
 using Outgoing = Histories::Outgoing;
+
+/// How a call to the API server fares.
+struct Luck {
+  const char* fault = nullptr;
+  Doc error{};
+  bool takesEffect = true;
+};
 
 bool isMemoryCall(const Call& call) { return call.type == Call::Type::Recall || call.type == Call::Type::Remember; }
 
@@ -90,8 +98,8 @@ Workers::Workers(Context& context, Histories& histories, Stores& stores, Caches&
       faults_(faults),
       rehearsed_(context.layout.part("rehearsal")),
       done_(answerOf(context.pool, {})),
-      refused_(answerOf(context.pool, api::Response::failure(500, "InternalError", "Internal error occurred"))),
-      timedOut_(answerOf(context.pool, api::Response::failure(504, "Timeout", "Timeout: no answer came in time"))),
+      refused_(answerOf(context.pool, internalError())),
+      timedOut_(answerOf(context.pool, timeoutError())),
       unavailable_(
           answerOf(context.pool, api::Response::failure(503, "ServiceUnavailable", "the server is unreachable"))) {}
 
@@ -179,23 +187,21 @@ Doc Workers::callServer(Draft& draft, const Instance& instance, const Outgoing& 
     draft.story->step.fromCache = cached;
     writes_.tell(draft, request);
   }
-  if (cached) {
-    try {
-      return caches_.read(draft, *instance.replica, request);
-    } catch (const SelectorError& error) {
-      throw BrokenController(outgoing.call().where, fmt::format("controller {}: {}", instance.name, error.what()));
-    }
-  }
+  if (cached) return inAnyOrder(draft, instance, request, readCache(draft, instance, outgoing));
   if (writes_.unreachable(draft, request)) return unavailable_;
 
-  enum class Luck : std::uint8_t { Good, Refused, TimedOut };
   const Fault& apiErrors = context_.scenario.faults.apiErrors;
-  const bool mayFail =
-      faults_.allows(draft, apiErrors, {instance.replica->process, instance.controller, info.store, info.kind});
-  const auto luck = static_cast<Luck>(mayFail ? draft.choose(writes ? 3 : 2) : 0);
-  if (luck != Luck::Good) faults_.inject(draft, apiErrors, luck == Luck::Refused ? "refused" : "timeout");
-  if (luck == Luck::Refused) return refused_;
-
+  std::vector<Luck> lucks(1);
+  if (faults_.allows(draft, apiErrors, {instance.replica->process, instance.controller, info.store, info.kind})) {
+    const bool crossed = context_.details.keeps(Detail::ErrorKinds, instance.controllerId);
+    lucks.push_back({"refused", refused_, false});
+    if (writes) lucks.push_back({"timeout", timedOut_, true});
+    if (crossed) lucks.push_back({timeoutWithoutEffect, timedOut_, false});
+    if (crossed && writes) lucks.push_back({errorAfterEffect, refused_, true});
+  }
+  const Luck luck = lucks[draft.choose(lucks.size())];
+  if (luck.fault != nullptr) faults_.inject(draft, apiErrors, luck.fault);
+  if (!luck.takesEffect) return luck.error;
   const Stores::Handled& handled =
       writes_.perform(draft, request, {instance.name, &instance, outgoing.byTimer, outgoing.node->key});
   if (handled.ok) local = draft.heartbeat ? withOwnHeartbeat(context_, outgoing, prepared.key) : outgoing.local;
@@ -203,8 +209,47 @@ Doc Workers::callServer(Draft& draft, const Instance& instance, const Outgoing& 
       lostToHeartbeats(draft, instance, outgoing)) {
     draft.outcome.marks |= mark::unlucky;
   }
-  draft.pointless = luck == Luck::TimedOut && handled.changes.empty();
-  return luck == Luck::TimedOut ? timedOut_ : handled.answer;
+  draft.pointless = luck.fault != nullptr && handled.changes.empty();
+  return luck.fault != nullptr ? luck.error : asSeen(instance, request, handled.answer);
+}
+
+Doc Workers::readCache(Draft& draft, const Instance& instance, const Outgoing& outgoing) {
+  const Doc request = requestOf(instance, outgoing);
+  try {
+    return asSeen(instance, request, caches_.read(draft, *instance.replica, request));
+  } catch (const SelectorError& error) {
+    throw BrokenController(outgoing.call().where, fmt::format("controller {}: {}", instance.name, error.what()));
+  }
+}
+
+Doc Workers::inAnyOrder(Draft& draft, const Instance& instance, Doc request, Doc answer) {
+  const Stores::Prepared& prepared = stores_[request];
+  if (prepared.request.verb != api::Verb::List || !context_.details.keeps(Detail::ListOrder, instance.controllerId))
+    return answer;
+  const Layout::CollectionInfo& info = context_.layout[prepared.collection];
+  const Fault& cacheLag = context_.scenario.faults.cacheLag;
+  if (!faults_.allows(draft, cacheLag, {instance.replica->process, nullptr, info.store, info.kind})) return answer;
+  api::Response response = responseOf(context_.pool, answer);
+  const std::size_t order = draft.choose(countOrders(response.body["items"].size()));
+  if (order == 0) return answer;
+  faults_.spend(draft, cacheLag);
+  if (draft.story != nullptr) {
+    draft.story->step.name.fault = unorderedList;
+    draft.story->step.name.choice = order;
+  }
+  response.body.set("items", inOrder(response.body["items"], order));
+  return answerOf(context_.pool, response);
+}
+
+Doc Workers::asSeen(const Instance& instance, Doc request, Doc answer) {
+  if (!isVeiled(context_, *instance.replica)) return answer;
+  const Stores::Prepared& prepared = stores_[request];
+  const api::Request& sent = prepared.request;
+  const bool givesStoredObjects = (sent.subresource.empty() || sent.subresource == "status") && !sent.dryRun &&
+                                  sent.version.empty() && sent.verb != api::Verb::Delete &&
+                                  sent.verb != api::Verb::DeleteCollection;
+  if (!givesStoredObjects) return answer;
+  return context_.sights.veiledAnswer(viewerOf(instance, prepared.collection), answer, sent.verb == api::Verb::List);
 }
 
 Doc Workers::callLocally(Draft& draft, const Instance& instance, const Outgoing& outgoing, Value& local) {
@@ -268,7 +313,7 @@ std::optional<Doc> Workers::answerAtOnce(Draft& draft, const Instance& instance,
     return shared ? std::nullopt : std::optional(callLocally(draft, instance, outgoing, local));
   }
   if (!caches_.isSettled(draft, *instance.replica, requestOf(instance, outgoing))) return std::nullopt;
-  return caches_.read(draft, *instance.replica, requestOf(instance, outgoing));
+  return readCache(draft, instance, outgoing);
 }
 
 void Workers::moveTo(Draft& draft, const Instance& instance, Part reconcile, Histories::Position position) {

@@ -33,6 +33,10 @@ class Workers {
   void step(Draft& draft, const Instance& instance, Part reconcile);
   Doc requestOf(const Instance& instance, const Histories::Outgoing& outgoing);
   Doc callServer(Draft& draft, const Instance& instance, const Histories::Outgoing& outgoing, Value& local);
+  Doc readCache(Draft& draft, const Instance& instance, const Histories::Outgoing& outgoing);
+  Doc inAnyOrder(Draft& draft, const Instance& instance, Doc request, Doc answer);
+  /// The answer without what the controller does not look at.
+  Doc asSeen(const Instance& instance, Doc request, Doc answer);
   Doc callLocally(Draft& draft, const Instance& instance, const Histories::Outgoing& outgoing, Value& local);
   std::optional<Doc> answerAtOnce(Draft& draft, const Instance& instance, Value& local);
   void moveTo(Draft& draft, const Instance& instance, Part reconcile, Histories::Position position);

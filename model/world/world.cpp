@@ -62,6 +62,21 @@ void World::addRulesOf(const Replica& replica) {
   }
 }
 
+World::Unveiling::Unveiling(World& world) : world_(world), details_(world.context_.details) {
+  world.context_.veils = Veils::Lifted;
+}
+
+World::Unveiling::~Unveiling() {
+  world_.context_.veils = Veils::On;
+  world_.context_.details = std::move(details_);
+  world_.forgetSteps();
+}
+
+void World::forgetSteps() {
+  stores_.forget();
+  histories_.forget();
+}
+
 void World::add(checker::RuleInfo info, Body body) {
   rules_.push_back(std::move(info));
   bodies_.push_back(std::move(body));

@@ -23,12 +23,18 @@ class World final : public checker::System {
       try {
         return run();
       } catch (const Refined&) {
-        stores_.forget();
-        histories_.forget();
+        forgetSteps();
       } catch (const Reconsidered&) {
         histories_.forgetAll();
       }
     }
+  }
+
+  /// Calls `run` with the veils lifted. What it needs of details is forgotten afterwards, so other runs can go on.
+  template <class Run>
+  auto withVeilsLifted(Run run) {
+    const Unveiling unveiling(*this);
+    return refining(run);
   }
 
   /// Does the work, unless the allowance runs out first: then it says why. Telling a run is never cut short.
@@ -64,6 +70,19 @@ class World final : public checker::System {
   /// Gives false where the choices made lead to no step.
   using Body = std::function<bool(Draft&)>;
 
+  class Unveiling {
+   public:
+    explicit Unveiling(World& world);
+    Unveiling(const Unveiling&) = delete;
+    Unveiling& operator=(const Unveiling&) = delete;
+    ~Unveiling();
+
+   private:
+    World& world_;
+    Details details_;
+  };
+
+  void forgetSteps();
   void add(checker::RuleInfo info, Body body);
   void addRulesOf(const Replica& replica);
 

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <set>
+
+#include "model/world/layout.hpp"
+
+namespace settle::world {
+
+/// Thrown when a step needs a detail that the states so far have left out. The run starts over, keeping that detail.
+struct Refined {};
+
+/// The details that states keep. Each is left out until a step depends on it, so leaving it out changes no verdict.
+class Details {
+ public:
+  enum class Detail : std::uint8_t {
+    /// Of a collection: the order of its stale resourceVersions, not only which are stale.
+    VersionOrder,
+    /// Of a collection: generations as stand-ins, since something other than users' few edits raises them.
+    EndlessGenerations,
+    /// Of a collection: uids that are never renumbered, since they are part of some name.
+    FixedUids,
+    /// Of a collection: managedFields.
+    FieldOwners,
+    /// Of a controller, a type of stand-in and a collection: how what a reconcile saw relates to the present.
+    Bindings,
+    /// Of a controller: whether a timer started its reconcile.
+    TimerStarts,
+    /// Of a process and a collection: that the process caches it, for lagging API servers.
+    CachedKinds,
+    /// Of an object: that a run creates it. Until then, a read that misses it needs no step of its own.
+    Appears,
+    /// Of an object: that a run changes or removes it. Until then, nor does a read that finds it.
+    Changes,
+    /// Of a collection: that runs write too many of its objects to start over for each, as when a counter names them.
+    ManyWritten,
+    /// Of a controller: the order in which its cache lists.
+    ListOrder,
+    /// Of a controller: that either error can stand for a call that took effect, and for one that did not.
+    ErrorKinds,
+  };
+
+  template <class... Id>
+  [[nodiscard]] bool keeps(Detail detail, Id... about) const {
+    return kept_.contains({indexOf(detail), indexOf(about)...});
+  }
+
+  template <class... Id>
+  void require(Detail detail, Id... about) {
+    if (kept_.insert({indexOf(detail), indexOf(about)...}).second) throw Refined{};
+  }
+
+  /// The same as keeps(), but a later noteWrite() of this detail starts the run over.
+  bool relyOn(Detail detail, KeyId about) {
+    if (keeps(detail, about)) return true;
+    reliedOn_.insert(ids(detail, about));
+    return false;
+  }
+
+  void noteWrite(Detail detail, KeyId about, Collection collection);
+
+ private:
+  std::map<Collection, unsigned> written_;
+  std::set<Ids<2>> reliedOn_;
+  std::set<Ids<4>> kept_;
+};
+using Detail = Details::Detail;
+
+}  // namespace settle::world
