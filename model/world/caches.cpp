@@ -225,11 +225,11 @@ bool Caches::isSettled(Draft& draft, const Replica& replica, Doc request) {
   const Layout::CollectionInfo& info = context_.layout[prepared.collection];
   if (prepared.request.verb != api::Verb::Get || !info.store->catalog.isCluster()) return false;
   if (context_.scenario.faults.staleRelists.limit != 0U) return false;
-  if (context_.details.keeps(Detail::ManyWritten, prepared.collection)) return false;
-  const bool appears = context_.details.relyOn(Detail::Appears, prepared.key);
-  const bool changes = context_.details.relyOn(Detail::Changes, prepared.key);
-  if (changes || draft.pick(cacheOf(replica, prepared.collection), prepared.key)) return false;
-  return !appears || draft.pick(info.part, prepared.key);
+  const Outlook::Epoch epoch = draft.epoch();
+  if (context_.outlook.mayChange(epoch, prepared.collection, prepared.key)) return false;
+  if (draft.pick(cacheOf(replica, prepared.collection), prepared.key)) return false;
+  return draft.pick(info.part, prepared.key) ||
+         !context_.outlook.mayBeCreated(epoch, prepared.collection, prepared.key);
 }
 
 void Caches::tellStaleReads(Draft& draft, const Replica& replica, const Stores::Prepared& prepared) {
@@ -438,7 +438,15 @@ bool Caches::synced(Draft& draft, const Replica& replica) {
 
 void Caches::stop(Draft& draft, const Replica& replica) {
   for (const auto& [owner, collection] : used_) {
-    if (owner == &replica) draft.set(cacheOf(replica, collection), {});
+    if (owner != &replica) continue;
+    // Whether an informer runs makes no difference, if no handler hears of it and nothing writes its kind any more.
+    const bool moot =
+        context_.reduce && !watches(replica, collection) && !context_.outlook.mayBeWritten(draft.epoch(), collection);
+    if (moot) {
+      draft.change(cacheOf(replica, collection), Op::pick(on_));
+    } else {
+      draft.set(cacheOf(replica, collection), {});
+    }
   }
 }
 

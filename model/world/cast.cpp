@@ -113,7 +113,7 @@ std::vector<std::pair<std::string, const Fault*>> namedFaults(const Faults& faul
           {"leaseLosses", &faults.leaseLosses}};
 }
 
-FaultBudgets::FaultBudgets(Context& context) : settled_(context.layout.part("end of the bring-up")) {
+FaultBudgets::FaultBudgets(Context& context) {
   for (const auto& [name, fault] : namedFaults(context.scenario.faults)) {
     spent_[fault] = context.layout.part("faults." + name);
   }
@@ -133,7 +133,7 @@ bool FaultBudgets::covers(const Fault& fault, const Target& target) {
 
 bool FaultBudgets::allows(Draft& draft, const Fault& fault, const Target& target) const {
   return !draft.rehearsing() && covers(fault, target) &&
-         (!draft.context.scenario.edits.faultsWaitToo || draft.number(settled_) != 0) &&
+         (!draft.context.scenario.edits.faultsWaitToo || draft.number(draft.context.settled) != 0) &&
          (!fault.limit || draft.number(spent_.at(&fault)) < *fault.limit);
 }
 

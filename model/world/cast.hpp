@@ -90,11 +90,7 @@ class FaultBudgets {
   /// Spends it on a step that is the fault itself, and so is on no bad cycle.
   void inject(Draft& draft, const Fault& fault, const char* name) const;
 
-  /// Not 0 once the bring-up has come to rest.
-  [[nodiscard]] Part settled() const { return settled_; }
-
  private:
-  Part settled_;
   std::map<const Fault*, Part> spent_;
 };
 

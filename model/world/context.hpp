@@ -8,6 +8,7 @@
 #include "model/world/growth.hpp"
 #include "model/world/layout.hpp"
 #include "model/world/maps.hpp"
+#include "model/world/outlook.hpp"
 #include "model/world/scenario.hpp"
 #include "model/world/sights.hpp"
 
@@ -70,8 +71,12 @@ struct Context {
   Maps maps{pool};
   Layout layout{scenario.stores, pool};
   Details details;
+  Outlook outlook;
   Sights sights{pool};
   GrowthMeter growth{pool};
+  /// Not 0 once the bring-up has come to rest.
+  Part settled = layout.part("end of the bring-up");
+  Part editsMade = layout.part("edits.budget");
   Interner<Ids<5>, checker::Duty, IdsHash> duties;
 };
 

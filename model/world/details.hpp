@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
+
 #include <set>
 
 #include "model/world/layout.hpp"
@@ -29,12 +29,8 @@ class Details {
     TimerStarts,
     /// Of a process and a collection: that the process caches it, for lagging API servers.
     CachedKinds,
-    /// Of an object: that a run creates it. Until then, a read that misses it needs no step of its own.
-    Appears,
-    /// Of an object: that a run changes or removes it. Until then, nor does a read that finds it.
-    Changes,
-    /// Of a collection: that runs write too many of its objects to start over for each, as when a counter names them.
-    ManyWritten,
+    /// Of a controller: that a reconcile which has had an answer can end without a requeue that comes soon.
+    Rests,
     /// Of a controller: the order in which its cache lists.
     ListOrder,
     /// Of a controller: that either error can stand for a call that took effect, and for one that did not.
@@ -51,18 +47,7 @@ class Details {
     if (kept_.insert({indexOf(detail), indexOf(about)...}).second) throw Refined{};
   }
 
-  /// The same as keeps(), but a later noteWrite() of this detail starts the run over.
-  bool relyOn(Detail detail, KeyId about) {
-    if (keeps(detail, about)) return true;
-    reliedOn_.insert(ids(detail, about));
-    return false;
-  }
-
-  void noteWrite(Detail detail, KeyId about, Collection collection);
-
  private:
-  std::map<Collection, unsigned> written_;
-  std::set<Ids<2>> reliedOn_;
   std::set<Ids<4>> kept_;
 };
 using Detail = Details::Detail;

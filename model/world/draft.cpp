@@ -106,6 +106,12 @@ void Draft::set(Part part, Value value) {
   for (const Entry entry : context.pool[value]) place(part, entry);
 }
 
+// Each epoch may cost a new start, so a long run of edits has only a few.
+Outlook::Epoch Draft::epoch() {
+  constexpr std::int64_t last = 6;
+  return indexOf(std::min(number(context.settled) + number(context.editsMade), last));
+}
+
 Draft Draft::rehearsal() const {
   Draft copy = *this;
   copy.choices_ = nullptr;

@@ -82,6 +82,8 @@ class Draft {
   /// The parts that hold stand-ins of this family, or may.
   std::vector<Part> holders(const StandIn& family);
 
+  Outlook::Epoch epoch();
+
   std::size_t choose(std::size_t count) { return count > 1 && choices_ != nullptr ? choices_->choose(count) : 0; }
   [[nodiscard]] bool rehearsing() const { return choices_ == nullptr; }
   /// A copy that goes on as a rehearsal, and is thrown away.

@@ -14,8 +14,7 @@ Surroundings::Surroundings(Context& context, const std::deque<Replica>& replicas
       writes_(writes),
       workers_(workers),
       faults_(faults),
-      settled_(faults.settled()),
-      spent_(context.layout.part("edits.budget")),
+
       records_(context.scenario.edits.list.size()) {}
 
 std::vector<Surroundings::Offer> Surroundings::offersOf(Draft& draft, const Actor& actor) {
@@ -72,9 +71,9 @@ bool Surroundings::act(Draft& draft, std::size_t actor) {
 
 bool Surroundings::edit(Draft& draft) {
   const Edits& edits = context_.scenario.edits;
-  const auto spent = indexOf(draft.number(spent_));
+  const auto spent = indexOf(draft.number(context_.editsMade));
   if (spent >= edits.budget || (edits.inOrder && spent >= edits.list.size())) return false;
-  if (edits.afterSettling && draft.number(settled_) == 0) return false;
+  if (edits.afterSettling && draft.number(context_.settled) == 0) return false;
   const std::size_t index = edits.inOrder ? spent : draft.choose(edits.list.size());
   const Edit& edit = edits.list[index];
   EditRecord& record = records_[index];
@@ -100,13 +99,13 @@ bool Surroundings::edit(Draft& draft) {
     const Json& status = context_.pool[handled.answer][1];
     record.refusals.emplace(status["message"].asString(), status["reason"].asString());
   }
-  draft.setNumber(spent_, spent + 1);
+  draft.setNumber(context_.editsMade, spent + 1);
   // A script moves on past an edit that changes nothing; a free choice of it would only waste the budget.
   return edits.inOrder ? handled.ok : !handled.changes.empty();
 }
 
 bool Surroundings::settle(Draft& draft) {
-  if (draft.number(settled_) != 0) return false;
+  if (draft.number(context_.settled) != 0) return false;
   for (const Replica& replica : replicas_) {
     for (const Instance& instance : replica.instances) {
       for (const Entry queued : context_.pool.byName(draft.table(instance.queue))) {
@@ -115,7 +114,7 @@ bool Surroundings::settle(Draft& draft) {
       }
     }
   }
-  draft.setNumber(settled_, 1);
+  draft.setNumber(context_.settled, 1);
   draft.outcome.transient = true;
   if (draft.story != nullptr) draft.story->step = {.name = {"user", "wait for rest"}, .type = Step::Type::Settled};
   return true;

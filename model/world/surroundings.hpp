@@ -49,8 +49,7 @@ class Surroundings {
   Writes& writes_;
   Workers& workers_;
   const FaultBudgets& faults_;
-  Part settled_;
-  Part spent_;
+
   LookMemo<std::vector<Offer>> offers_;
   LookMemo<Doc> requests_;
   std::vector<EditRecord> records_;

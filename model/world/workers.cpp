@@ -62,6 +62,8 @@ bool lostToHeartbeats(Draft& draft, const Instance& instance, const Outgoing& ou
   });
 }
 
+bool isRetried(const Finish& ending) { return !ending.panic.empty() || (!ending.error.empty() && !ending.terminal); }
+
 std::string endingText(const Finish& ending) {
   if (!ending.panic.empty()) return "panic: " + ending.panic;
   if (!ending.error.empty()) return "error: " + ending.error;
@@ -161,7 +163,13 @@ void Workers::step(Draft& draft, const Instance& instance, Part reconcile) {
   if (draft.pointless) return;
   if (draft.story != nullptr) draft.story->step.response = responseOf(context_.pool, answer);
   const bool unread = call.ignoresBody && responseOf(context_.pool, answer).ok();
-  moveTo(draft, instance, reconcile, histories_.advance(instance, local, unread ? done_ : answer));
+  const Histories::Node& reached =
+      moveTo(draft, instance, reconcile, histories_.advance(instance, local, unread ? done_ : answer));
+  const Finish* ending = std::get_if<Finish>(&reached.next.what);
+  if (ending != nullptr && requeuesAnyway(instance, *outgoing.node) &&
+      urgencyAfter(instance, *ending) != Urgency::Ready) {
+    context_.details.require(Detail::Rests, instance.controllerId);
+  }
 }
 
 Doc Workers::requestOf(const Instance& instance, const Outgoing& outgoing) {
@@ -316,7 +324,8 @@ std::optional<Doc> Workers::answerAtOnce(Draft& draft, const Instance& instance,
   return readCache(draft, instance, outgoing);
 }
 
-void Workers::moveTo(Draft& draft, const Instance& instance, Part reconcile, Histories::Position position) {
+const Histories::Node& Workers::moveTo(Draft& draft, const Instance& instance, Part reconcile,
+                                       Histories::Position position) {
   for (;;) {
     if (draft.story != nullptr) {
       auto& log = draft.story->step.log;
@@ -330,29 +339,41 @@ void Workers::moveTo(Draft& draft, const Instance& instance, Part reconcile, His
     // Two sets of new stand-ins in one step would collide.
     const auto answer =
         mayBeFree && draft.minted.empty() ? answerAtOnce(draft, instance, position.local) : std::nullopt;
-    if (!answer) return;
+    if (!answer) {
+      if (requeuesAnyway(instance, *position.node)) enqueue(draft, instance, position.node->key, Urgency::Ready);
+      return *position.node;
+    }
     position = histories_.advance(instance, position.local, *answer);
   }
   finish(draft, instance, position.node->key, std::get<Finish>(position.node->next.what));
+  return *position.node;
+}
+
+/// If a controller polls, its key may as well be queued at once: then it does not matter whether an event comes too.
+bool Workers::requeuesAnyway(const Instance& instance, const Histories::Node& node) const {
+  const Details& details = context_.details;
+  return context_.reduce && node.depth > 0 && !details.keeps(Detail::Rests, instance.controllerId) &&
+         !details.keeps(Detail::TimerStarts, instance.controllerId);
+}
+
+std::optional<Urgency> Workers::urgencyAfter(const Instance& instance, const Finish& ending) const {
+  // A retry waits on a timer too: the rate limiter's.
+  const Urgency soon =
+      context_.details.keeps(Detail::TimerStarts, instance.controllerId) ? Urgency::Timer : Urgency::Ready;
+  if (isRetried(ending)) return soon;
+  if (!ending.error.empty() || !ending.requeueAfter) return std::nullopt;
+  return *ending.requeueAfter >= context_.scenario.longTimers ? Urgency::LongTimer : soon;
 }
 
 void Workers::finish(Draft& draft, const Instance& instance, KeyId key, const Finish& ending) {
-  const bool retried = !ending.panic.empty() || (!ending.error.empty() && !ending.terminal);
   draft.outcome.subject = subjects_.intern(ids(instance.controllerId, key));
   if (!ending.panic.empty()) draft.outcome.marks |= mark::panicked;
-  if (!retried) {
+  if (!isRetried(ending)) {
     draft.outcome.marks |= mark::succeeded;
   } else if (context_.judges("reconciles-succeed", objectOf(context_, instance, key))) {
     draft.outcome.marks |= ending.reason == "Conflict" ? mark::raced : mark::failed;
   }
-  // A retry waits on a timer too: the rate limiter's.
-  const Urgency soon =
-      context_.details.keeps(Detail::TimerStarts, instance.controllerId) ? Urgency::Timer : Urgency::Ready;
-  if (retried) {
-    enqueue(draft, instance, key, soon);
-  } else if (ending.error.empty() && ending.requeueAfter) {
-    enqueue(draft, instance, key, *ending.requeueAfter >= context_.scenario.longTimers ? Urgency::LongTimer : soon);
-  }
+  if (const auto urgency = urgencyAfter(instance, ending)) enqueue(draft, instance, key, *urgency);
   if (draft.story != nullptr) draft.story->step.ending = endingText(ending);
 }
 

@@ -39,7 +39,10 @@ class Workers {
   Doc asSeen(const Instance& instance, Doc request, Doc answer);
   Doc callLocally(Draft& draft, const Instance& instance, const Histories::Outgoing& outgoing, Value& local);
   std::optional<Doc> answerAtOnce(Draft& draft, const Instance& instance, Value& local);
-  void moveTo(Draft& draft, const Instance& instance, Part reconcile, Histories::Position position);
+  /// Gives the node at which the worker waits, or at which the reconcile has ended.
+  const Histories::Node& moveTo(Draft& draft, const Instance& instance, Part reconcile, Histories::Position position);
+  [[nodiscard]] bool requeuesAnyway(const Instance& instance, const Histories::Node& node) const;
+  [[nodiscard]] std::optional<Urgency> urgencyAfter(const Instance& instance, const Finish& ending) const;
   void finish(Draft& draft, const Instance& instance, KeyId key, const Finish& ending);
 
   Context& context_;

@@ -56,9 +56,8 @@ const Stores::Handled& Writes::perform(Draft& draft, Doc request, const Writer& 
     draft.change(objects, change.removed ? Op::erase(change.key) : Op::put(change.key, change.after));
     if (change.removed) draft.minted.push_back(context_.layout.standInFor(StandIn::Type::Version, change.key));
     markWrite(draft, change, writer);
-    if (turn != 0U)
-      context_.details.noteWrite(change.before == Doc{} ? Detail::Appears : Detail::Changes, change.key,
-                                 change.collection);
+    if (context_.reduce && turn != 0U)
+      context_.outlook.noteWrite(draft.epoch(), change.collection, change.key, change.before == Doc{});
     if (writer.mayCount) draft.noteGrowth(context_.growth.measure(change.key, change.before, change.after));
     if (draft.story != nullptr) {
       draft.story->step.changes.push_back({pool[change.key], pool[change.before], pool[change.stored()]});
