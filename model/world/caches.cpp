@@ -522,6 +522,7 @@ void remember(Draft& draft, const Instance& instance, Entry entry) {
   guardName(draft.context, entry.key);
   guardContent(draft.context, entry.doc);
   const Doc before = draft.pick(instance.memory, entry.key).value_or(Doc{});
+  draft.release(before);
   draft.noteGrowth(draft.context.growth.measure(entry.key, before, entry.doc));
   draft.change(instance.memory, entry.doc == Doc{} ? Op::erase(entry.key) : Op::put(entry.key, entry.doc));
 }

@@ -16,6 +16,7 @@ bool Clock::elapsed(Draft& draft, const std::string& since, std::chrono::seconds
   }
   // No step can have let it pass if nobody has asked before, although it may have.
   const bool passed = own["awaited"] != since && duration < context_.scenario.longTimers && draft.choose(2) == 1;
+  draft.release(pool.doc(own));
   if (passed) {
     own.set("passed", since);
     if (own["awaited"].asString() < since) own.erase("awaited");
@@ -40,6 +41,7 @@ bool Clock::pass(Draft& draft, bool longOnes) {
   const Entry entry = due[draft.choose(due.size())];
   Json deadline = pool[entry.doc];
   deadline.set("passed", deadline["awaited"]).erase("awaited");
+  draft.release(entry.doc);
   draft.change(part_, Op::put(entry.key, pool.doc(deadline)));
   draft.outcome.serves = {context_.duty(part_, entry.key)};
   if (draft.story != nullptr) {

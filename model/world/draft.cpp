@@ -101,7 +101,17 @@ void Draft::change(Part part, Op op) {
   }
 }
 
+void Draft::release(Doc doc) {
+  if (context.veils != Veils::On) return;
+  const auto all = context.pool.standIns(doc);
+  released.insert(released.end(), all.begin(), all.end());
+}
+
 void Draft::set(Part part, Value value) {
+  for (const Entry entry : context.pool[reads_.known(part).value_or(Value{})]) {
+    const Entry* kept = find(context.pool[value], entry.key);
+    if (kept == nullptr || kept->doc != entry.doc) release(entry.doc);
+  }
   pending(part) = {part, value};
   for (const Entry entry : context.pool[value]) place(part, entry);
 }

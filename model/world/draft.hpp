@@ -79,6 +79,8 @@ class Draft {
   void change(Part part, Op op);
   void set(Part part, Value value);
   void setNumber(Part part, std::int64_t number) { set(part, context.pool.number(number)); }
+  /// Says that the state may have lost its last copy of the stand-ins in this, for closeGaps().
+  void release(Doc doc);
   /// The parts that hold stand-ins of this family, or may.
   std::vector<Part> holders(const StandIn& family);
 
@@ -98,6 +100,7 @@ class Draft {
   std::vector<checker::Duty> waiting;
   /// The families that have a stand-in above the present, for renumber().
   std::vector<StandIn> minted;
+  std::vector<StandIn> released;
   bool heartbeat = false;
   /// Another way of the same step does all that this one does.
   bool pointless = false;

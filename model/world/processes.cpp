@@ -69,6 +69,11 @@ bool Processes::advance(Draft& draft, const Replica& replica) {
     if (draft.number(stores_.outage(api::storeNamed(context_.scenario.stores, replica.process->home))) != 0)
       return false;
     tell(draft, replica, "start");
+    // A crash does not look at what it wipes out.
+    for (const Collection collection :
+         context_.veils == Veils::On ? context_.layout.usedCollections() : std::vector<Collection>{}) {
+      for (const Entry entry : draft.table(context_.layout[collection].part)) draft.release(entry.doc);
+    }
     become(draft, replica, role, firstRole(replica));
   } else if (role == Role::Deposed) {
     tell(draft, replica, "notice the lost lease");

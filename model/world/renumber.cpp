@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace settle::world {
 namespace {
@@ -38,6 +39,12 @@ Renaming versionRenaming(Draft& draft, const StandIn& family) {
   return renaming;
 }
 
+void applyRenaming(Draft& draft, const StandIn& family, const Renaming& renaming) {
+  const Op rename = draft.context.maps.rename(renaming);
+  for (const Part part : draft.holders(family)) draft.change(part, rename);
+  if (draft.story != nullptr) draft.story->renamings.push_back(renaming);
+}
+
 }  // namespace
 
 void renumber(Draft& draft) {
@@ -47,11 +54,22 @@ void renumber(Draft& draft) {
   for (const StandIn& family : families) {
     const Renaming renaming = family.type == Type::Version ? versionRenaming(draft, family)
                                                            : closeUp(draft, family, 0, StandIn::ordinalLimit, present);
-    const Op rename = draft.context.maps.rename(renaming);
-    for (const Part part : draft.holders(family)) draft.change(part, rename);
-    if (draft.story != nullptr) draft.story->renamings.push_back(renaming);
+    applyRenaming(draft, family, renaming);
   }
   draft.heartbeat = false;
+}
+
+void closeGaps(Draft& draft) {
+  std::set<StandIn> families;
+  for (const StandIn& one : std::exchange(draft.released, {})) {
+    if (one.fixed() || one.type == Type::Version || !draft.context.layout.isKnown(one)) continue;
+    families.insert(one.at(present));
+  }
+  for (const StandIn& family : families) {
+    Renaming renaming = closeUp(draft, family, 0, StandIn::ordinalLimit, present);
+    std::erase_if(renaming, [](const auto& pair) { return pair.first.ordinal == pair.second; });
+    if (!renaming.empty()) applyRenaming(draft, family, renaming);
+  }
 }
 
 std::uint32_t unusedOrdinal(Draft& draft, const StandIn& family, std::uint32_t least) {

@@ -14,6 +14,8 @@ inline constexpr std::uint32_t staleVersion = StandIn::present - 1000;
 inline constexpr StandIn serverTime{StandIn::Type::Time, 0, StandIn::present + 1000};
 
 void renumber(Draft& draft);
+/// A reduction: where a step has dropped a stand-in, those below it close up at once, not at the next new one.
+void closeGaps(Draft& draft);
 
 /// The least ordinal from `least` on that nothing in the state refers to.
 std::uint32_t unusedOrdinal(Draft& draft, const StandIn& family, std::uint32_t least);

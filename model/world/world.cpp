@@ -147,6 +147,7 @@ checker::Effects World::fire(checker::Rule rule, checker::Reader& state, std::ve
       taken = bodies_[indexOf(rule)](draft);
       if (taken) {
         renumber(draft);
+        closeGaps(draft);
         effects.outcomes.push_back(draft.finish());
       }
     } catch (const InputError& error) {

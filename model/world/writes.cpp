@@ -55,6 +55,7 @@ const Stores::Handled& Writes::perform(Draft& draft, Doc request, const Writer& 
     const Part objects = context_.layout[change.collection].part;
     draft.change(objects, change.removed ? Op::erase(change.key) : Op::put(change.key, change.after));
     if (change.removed) draft.minted.push_back(context_.layout.standInFor(StandIn::Type::Version, change.key));
+    draft.release(change.before);
     markWrite(draft, change, writer);
     if (context_.reduce && turn != 0U)
       context_.outlook.noteWrite(draft.epoch(), change.collection, change.key, change.before == Doc{});
