@@ -63,9 +63,10 @@ Sights::Viewer viewerOf(const Replica& replica, Collection collection) {
   return {replica.processId, std::nullopt, collection, watches(replica, collection)};
 }
 
-Sights::Viewer viewerOf(const Instance& instance, Collection collection) {
+Sights::Viewer viewerOf(const Instance& instance, Collection collection, bool live) {
   Sights::Viewer viewer = viewerOf(*instance.replica, collection);
   viewer.controller = instance.controllerId;
+  viewer.live = live;
   return viewer;
 }
 

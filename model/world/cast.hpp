@@ -60,7 +60,7 @@ bool runsAs(const Instance& instance, Role role);
 bool watches(const Instance& instance, Collection collection);
 bool watches(const Replica& replica, Collection collection);
 Sights::Viewer viewerOf(const Replica& replica, Collection collection);
-Sights::Viewer viewerOf(const Instance& instance, Collection collection);
+Sights::Viewer viewerOf(const Instance& instance, Collection collection, bool live);
 inline bool isVeiled(const Context& context, const Replica& replica) {
   return context.veils == Veils::On && replica.observable;
 }

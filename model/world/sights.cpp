@@ -27,16 +27,21 @@ Sights::Id Sights::add(Sight sight) {
 
 // What is the same in every version of an object is shown from the start. So is what caches themselves go by.
 Sights::Id Sights::rootOf(const Viewer& viewer) {
-  const Ids<3> name = ids(viewer.process, viewer.controller ? *viewer.controller + 1 : 0, viewer.collection);
+  const Ids<4> name =
+      ids(viewer.process, viewer.controller ? *viewer.controller + 1 : 0, viewer.collection, viewer.live);
   if (const auto known = roots_.find(name); known != roots_.end()) return known->second;
   std::optional<Id> inCache;
-  if (viewer.controller) inCache = rootOf({viewer.process, std::nullopt, viewer.collection, viewer.watched});
+  if (viewer.controller && !viewer.live)
+    inCache = rootOf({viewer.process, std::nullopt, viewer.collection, viewer.watched});
   const std::uint64_t before = learned_;
   const Id root = roots_[name] = add({.top = indexOf(sights_.size()), .inCache = inCache});
   for (const char* key : {"apiVersion", "kind"}) show(root, key);
   const Id metadata = show(root, "metadata");
   for (const char* key : {"name", "namespace"}) show(metadata, key);
-  if (!viewer.controller) showWhole(show(metadata, "labels"));
+  if (!viewer.controller) {
+    rootsOfCaches_.insert(root);
+    showWhole(show(metadata, "labels"));
+  }
   if (!viewer.controller && viewer.watched) {
     for (const char* key : {"generateName", "ownerReferences", "uid"}) showWhole(show(metadata, key));
   }
@@ -109,7 +114,7 @@ void Sights::seesCompared(const Json& left, const Json& right) {
 void Sights::showCompared(const Json& left, const Json& right) {
   if (left.type() != right.type()) return;
   const auto place = placeOf(left);
-  if (left[veilKey] != right[veilKey] || (place && !sights_[*place].inCache)) {
+  if (left[veilKey] != right[veilKey] || (place && rootsOfCaches_.contains(sights_[*place].top))) {
     for (const auto one : {place, placeOf(right)}) {
       if (one) showWhole(*one);
     }

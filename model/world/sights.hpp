@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,8 @@ class Sights final : private Onlooker {
     Collection collection{};
     /// Some handler gets events of the collection.
     bool watched = false;
+    /// For a controller: these are the copies that it has from the API server, not from the cache.
+    bool live = false;
   };
 
   explicit Sights(Pool& pool) : pool_(pool) {}
@@ -90,7 +93,8 @@ class Sights final : private Onlooker {
   Pool& pool_;
   std::deque<Sight> sights_;
 
-  std::map<Ids<3>, Id> roots_;
+  std::map<Ids<4>, Id> roots_;
+  std::set<Id> rootsOfCaches_;
   std::uint64_t learned_ = 0;
   Cache<2, Doc> objects_;
   Cache<3, Doc> answers_;

@@ -218,13 +218,13 @@ Doc Workers::callServer(Draft& draft, const Instance& instance, const Outgoing& 
     draft.outcome.marks |= mark::unlucky;
   }
   draft.pointless = luck.fault != nullptr && handled.changes.empty();
-  return luck.fault != nullptr ? luck.error : asSeen(instance, request, handled.answer);
+  return luck.fault != nullptr ? luck.error : asSeen(instance, request, handled.answer, true);
 }
 
 Doc Workers::readCache(Draft& draft, const Instance& instance, const Outgoing& outgoing) {
   const Doc request = requestOf(instance, outgoing);
   try {
-    return asSeen(instance, request, caches_.read(draft, *instance.replica, request));
+    return asSeen(instance, request, caches_.read(draft, *instance.replica, request), false);
   } catch (const SelectorError& error) {
     throw BrokenController(outgoing.call().where, fmt::format("controller {}: {}", instance.name, error.what()));
   }
@@ -249,7 +249,7 @@ Doc Workers::inAnyOrder(Draft& draft, const Instance& instance, Doc request, Doc
   return answerOf(context_.pool, response);
 }
 
-Doc Workers::asSeen(const Instance& instance, Doc request, Doc answer) {
+Doc Workers::asSeen(const Instance& instance, Doc request, Doc answer, bool live) {
   if (!isVeiled(context_, *instance.replica)) return answer;
   const Stores::Prepared& prepared = stores_[request];
   const api::Request& sent = prepared.request;
@@ -257,7 +257,8 @@ Doc Workers::asSeen(const Instance& instance, Doc request, Doc answer) {
                                   sent.version.empty() && sent.verb != api::Verb::Delete &&
                                   sent.verb != api::Verb::DeleteCollection;
   if (!givesStoredObjects) return answer;
-  return context_.sights.veiledAnswer(viewerOf(instance, prepared.collection), answer, sent.verb == api::Verb::List);
+  return context_.sights.veiledAnswer(viewerOf(instance, prepared.collection, live), answer,
+                                      sent.verb == api::Verb::List);
 }
 
 Doc Workers::callLocally(Draft& draft, const Instance& instance, const Outgoing& outgoing, Value& local) {

@@ -36,7 +36,7 @@ class Workers {
   Doc readCache(Draft& draft, const Instance& instance, const Histories::Outgoing& outgoing);
   Doc inAnyOrder(Draft& draft, const Instance& instance, Doc request, Doc answer);
   /// The answer without what the controller does not look at.
-  Doc asSeen(const Instance& instance, Doc request, Doc answer);
+  Doc asSeen(const Instance& instance, Doc request, Doc answer, bool live);
   Doc callLocally(Draft& draft, const Instance& instance, const Histories::Outgoing& outgoing, Value& local);
   std::optional<Doc> answerAtOnce(Draft& draft, const Instance& instance, Value& local);
   /// Gives the node at which the worker waits, or at which the reconcile has ended.
