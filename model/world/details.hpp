@@ -9,7 +9,10 @@
 namespace settle::world {
 
 /// Thrown when a step needs a detail that the states so far have left out. The run starts over, keeping that detail.
-struct Refined {};
+struct Refined {
+  /// The API server answers in another way from now on.
+  bool changesServer = false;
+};
 
 /// The details that states keep. Each is left out until a step depends on it, so leaving it out changes no verdict.
 class Details {
@@ -23,6 +26,7 @@ class Details {
     FixedUids,
     /// Of a collection: managedFields.
     FieldOwners,
+    // The API server knows nothing of the details below.
     /// Of a controller, a type of stand-in and a collection: how what a reconcile saw relates to the present.
     Bindings,
     /// Of a controller: whether a timer started its reconcile.
@@ -44,7 +48,7 @@ class Details {
 
   template <class... Id>
   void require(Detail detail, Id... about) {
-    if (kept_.insert({indexOf(detail), indexOf(about)...}).second) throw Refined{};
+    if (kept_.insert({indexOf(detail), indexOf(about)...}).second) throw Refined{detail <= Detail::FieldOwners};
   }
 
  private:

@@ -33,7 +33,7 @@ Sights::Id Sights::rootOf(const Viewer& viewer) {
   std::optional<Id> inCache;
   if (viewer.controller && !viewer.live)
     inCache = rootOf({viewer.process, std::nullopt, viewer.collection, viewer.watched});
-  const std::uint64_t before = learned_;
+  const std::uint32_t before = learned_;
   const Id root = roots_[name] = add({.top = indexOf(sights_.size()), .inCache = inCache});
   for (const char* key : {"apiVersion", "kind"}) show(root, key);
   const Id metadata = show(root, "metadata");
@@ -63,7 +63,7 @@ Sights::Id Sights::show(Id place, std::string_view key) {
 Sights::Id Sights::itemOf(Id list, const std::string& type) {
   Sight& sight = sights_[list];
   if (const auto known = sight.itemsByType.find(type); known != sight.itemsByType.end()) return known->second;
-  const std::uint64_t before = learned_;
+  const std::uint32_t before = learned_;
   const Id item =
       add({sight.top, sight.path, sight.inCache ? std::optional(itemOf(*sight.inCache, type)) : std::nullopt});
   show(item, "type");
@@ -85,7 +85,7 @@ void Sights::showAllIn(const Json& value) {
 
 void Sights::showVersionOf(Id place) { show(show(sights_[place].top, "metadata"), "resourceVersion"); }
 
-void Sights::restartIfLearned(std::uint64_t before) {
+void Sights::restartIfLearned(std::uint32_t before) {
   if (learned_ == before) return;
   objects_ = {};
   answers_ = {};
@@ -93,19 +93,19 @@ void Sights::restartIfLearned(std::uint64_t before) {
 }
 
 void Sights::seesMember(const Json& object, std::string_view key) {
-  const std::uint64_t before = learned_;
+  const std::uint32_t before = learned_;
   if (const auto place = placeOf(object)) show(*place, key);
   restartIfLearned(before);
 }
 
 void Sights::seesMembers(const Json& object) {
-  const std::uint64_t before = learned_;
+  const std::uint32_t before = learned_;
   if (const auto place = placeOf(object)) showWhole(*place);
   restartIfLearned(before);
 }
 
 void Sights::seesCompared(const Json& left, const Json& right) {
-  const std::uint64_t before = learned_;
+  const std::uint32_t before = learned_;
   showCompared(left, right);
   restartIfLearned(before);
 }
@@ -127,13 +127,13 @@ void Sights::showCompared(const Json& left, const Json& right) {
 
 void Sights::requireWhole(const Viewer& viewer) {
   const Id root = rootOf(viewer);
-  const std::uint64_t before = learned_;
+  const std::uint32_t before = learned_;
   showWhole(root);
   restartIfLearned(before);
 }
 
 void Sights::requireUnveiled(const Json& value) {
-  const std::uint64_t before = learned_;
+  const std::uint32_t before = learned_;
   showAllIn(value);
   restartIfLearned(before);
 }
@@ -163,7 +163,7 @@ void Sights::requireSendable(const Call& call, bool updatesMayBeVeiled) {
     requireUnveiled(call.detail);
     return;
   }
-  const std::uint64_t before = learned_;
+  const std::uint32_t before = learned_;
   std::vector<std::string> path;
   showUnlessFrom(call.detail["body"], call.detail.at("body.metadata.resourceVersion"), path);
   restartIfLearned(before);

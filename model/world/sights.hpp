@@ -43,7 +43,7 @@ class Sights final : private Onlooker {
   /// Runs a controller's code, and sees what it looks at if that is `observable`.
   template <class Run>
   void watch(bool observable, Run run) {
-    const std::uint64_t before = learned_;
+    const std::uint32_t before = learned_;
     const Looking looking(observable ? this : nullptr);
     run();
     // The code may have caught the exception.
@@ -54,6 +54,8 @@ class Sights final : private Onlooker {
   void requireUnveiled(const Json& value);
   void requireSendable(const Call& call, bool updatesMayBeVeiled);
 
+  /// Rises when veils come to hide less.
+  [[nodiscard]] std::uint32_t revision() const { return learned_; }
   static bool hasVeil(const Json& value);
   /// The body of such an update, with what its veils hide taken from the stored object.
   [[nodiscard]] Json completed(const Json& body, const Json& stored) const;
@@ -86,7 +88,7 @@ class Sights final : private Onlooker {
   void showVersionOf(Id place);
   void showCompared(const Json& left, const Json& right);
   void showUnlessFrom(const Json& value, const Json& version, std::vector<std::string>& path);
-  void restartIfLearned(std::uint64_t before);
+  void restartIfLearned(std::uint32_t before);
   Json veil(Id place, const Json& value, const Json& version);
   Json veilObject(Id root, const Json& object);
 
@@ -95,7 +97,7 @@ class Sights final : private Onlooker {
 
   std::map<Ids<4>, Id> roots_;
   std::set<Id> rootsOfCaches_;
-  std::uint64_t learned_ = 0;
+  std::uint32_t learned_ = 0;
   Cache<2, Doc> objects_;
   Cache<3, Doc> answers_;
 };

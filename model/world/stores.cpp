@@ -221,27 +221,29 @@ api::Response Stores::handleVeiled(DraftStorage& storage, const Prepared& prepar
 }
 
 const Stores::Handled& Stores::handle(Draft& draft, Doc request, UserTurn turn) {
-  return handled_.get({indexOf(request), turn ? *turn + 1 : 0}, draft, [&] {
-    const Prepared& prepared = (*this)[request];
-    DraftStorage storage(draft, *this, prepared.request, turn);
-    const api::Response response =
-        prepared.veiled ? handleVeiled(storage, prepared)
-                        : api::handle(context_.layout[prepared.collection].store->catalog, storage, prepared.request);
-    // The initial objects have a place in a file, which their maker adds.
-    if (response.unmodelled() && turn != 0U) {
-      throw InputError({context_.scenario.where.file},
-                       fmt::format("{} of {}: {}", api::nameOf(prepared.request.verb), textOf(prepared.request.key),
-                                   response.body["message"].asString()));
-    }
-    storage.handled.answer = answerOf(context_.pool, response);
-    storage.handled.ok = response.ok();
-    for (const Change& change : storage.handled.changes) {
-      constexpr std::size_t enough = 2000;
-      auto& seen = versionsSeen_[change.collection];
-      if (seen.size() < enough) seen.push_back({change.key, change.after});
-    }
-    return std::move(storage.handled);
-  });
+  const Prepared& prepared = (*this)[request];
+  return handled_.get(
+      {indexOf(request), turn ? *turn + 1 : 0, prepared.veiled ? context_.sights.revision() : 0}, draft, [&] {
+        DraftStorage storage(draft, *this, prepared.request, turn);
+        const api::Response response =
+            prepared.veiled
+                ? handleVeiled(storage, prepared)
+                : api::handle(context_.layout[prepared.collection].store->catalog, storage, prepared.request);
+        // The initial objects have a place in a file, which their maker adds.
+        if (response.unmodelled() && turn != 0U) {
+          throw InputError({context_.scenario.where.file},
+                           fmt::format("{} of {}: {}", api::nameOf(prepared.request.verb), textOf(prepared.request.key),
+                                       response.body["message"].asString()));
+        }
+        storage.handled.answer = answerOf(context_.pool, response);
+        storage.handled.ok = response.ok();
+        for (const Change& change : storage.handled.changes) {
+          constexpr std::size_t enough = 2000;
+          auto& seen = versionsSeen_[change.collection];
+          if (seen.size() < enough) seen.push_back({change.key, change.after});
+        }
+        return std::move(storage.handled);
+      });
 }
 
 std::string Stores::timestamp(const std::string& kind) const {

@@ -69,12 +69,8 @@ World::Unveiling::Unveiling(World& world) : world_(world), details_(world.contex
 World::Unveiling::~Unveiling() {
   world_.context_.veils = Veils::On;
   world_.context_.details = std::move(details_);
-  world_.forgetSteps();
-}
-
-void World::forgetSteps() {
-  stores_.forget();
-  histories_.forget();
+  world_.stores_.forget();
+  world_.histories_.forget();
 }
 
 void World::add(checker::RuleInfo info, Body body) {

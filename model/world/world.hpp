@@ -22,8 +22,9 @@ class World final : public checker::System {
     for (;;) {
       try {
         return run();
-      } catch (const Refined&) {
-        forgetSteps();
+      } catch (const Refined& refined) {
+        if (refined.changesServer) stores_.forget();
+        histories_.forget();
       } catch (const Reconsidered&) {
         histories_.forgetAll();
       }
@@ -82,7 +83,6 @@ class World final : public checker::System {
     Details details_;
   };
 
-  void forgetSteps();
   void add(checker::RuleInfo info, Body body);
   void addRulesOf(const Replica& replica);
 

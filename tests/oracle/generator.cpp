@@ -51,13 +51,14 @@ class Generator {
   Json scenario() {
     Json file = Json::parse(frame);
     file.edit("objects").push(widget("a"));
-    if (chance(10)) file.edit("objects").push(widget("b"));
+
     if (chance(15)) {
       file.edit("objects").push(Json::parse(R"({"kind": "Gadget", "metadata": {"name": "a", "labels": {"of": "a"}}})"));
     }
     const bool two = chance(20);
     file.edit("controllers").push(controller("first", two ? 2 : 4));
     if (two) file.edit("controllers").push(controller("second", 1).set("process", pick({"first", "second"})));
+    if (chance(listsWidgets_ ? 70 : 10)) file.edit("objects").push(widget("b"));
     addEdits(file);
     addFaults(file, two);
     const Json properties = Json::parse(allProperties);
@@ -79,7 +80,8 @@ class Generator {
 
   Json action(const Json& name) {
     Json step = Json::object({{"do", name}});
-    step.set("onError", pick({"retry", "retry", "retry", "retry", "ignore", "stop", "terminal"}));
+    step.set("onError", pick({"retry", "retry", "retry", "retry", "retry", "ignore", "stop", "terminal", "Timeout",
+                              "InternalError"}));
     step.set("keep", chance(50));
     if (name == "getWidget" || name == "getChild" || name == "scale") step.set("live", chance(25));
     if (name == "child" || name == "scale" || name == "finalizer") step.set("owned", chance(75));
@@ -101,7 +103,12 @@ class Generator {
     const Json ofWidget = pick({"size", "size", "size", "version", "generation", "uid"});
     const Json ofChild = pick({"childSize", "childVersion", "childGeneration"});
     const Json report = copying(pick({"status", "status", "record"}), "seen");
-    switch (below(13)) {
+    switch (below(15)) {
+      case 13:
+        listsWidgets_ = true;
+        return {action("first"), report};
+      case 14:
+        return {action("getChild"), copying("child", "size"), action("insist")};
       case 0:
         return {copying("status", pick({"size", "generation"}))};
       case 1:
@@ -167,7 +174,7 @@ class Generator {
       }
       file.setAt("edits.budget", pick({1, 1, 2}));
     }
-    if (chance(40)) file.set("start", "settled");
+    if (chance(40)) file.set("start", pick({"settled", "settled", "calm"}));
   }
 
   void addFaults(Json& file, bool twoControllers) {
@@ -190,6 +197,7 @@ class Generator {
 
   std::mt19937_64 random_;
   bool timed_ = false;
+  bool listsWidgets_ = false;
 };
 
 }  // namespace

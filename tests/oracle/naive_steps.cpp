@@ -283,18 +283,27 @@ class Mover {
     if (type == Call::Type::CachedRead && request.key.store == api::mainStore) {
       const Response response = stores_.readCache(step.to, who.replica, request);
       answer(step, response);
+      std::vector<Json> items(response.body["items"].items().begin(), response.body["items"].items().end());
+      const auto byName = [](const Object& left, const Object& right) { return left.name() < right.name(); };
+      const bool shuffles = items.size() > 1 && stores_.spend(step, "cacheLag", scenario_.faults.cacheLag);
+      while (shuffles && std::next_permutation(items.begin(), items.end(), byName)) {
+        answer(step, {.body = Json::object({{"items", Json::arrayOf(items)}})});
+      }
     } else if (isDown(step.to, request.key.store)) {
       answer(step, Response::failure(503, "ServiceUnavailable", "down"));
     } else {
       const Writer writer{who.program(step.to).name, key, run["byTimer"].asBool()};
       const Performed done = stores_.perform(step, request, writer);
       for (const Step& way : done.steps) answer(way, done.response, done.response.ok());
-      const Response error = Response::failure(500, "InternalError", "failed");
+
       step.duty.clear();
       if (!stores_.spend(step, "apiErrors", scenario_.faults.apiErrors)) return steps;
-      answer(step, error);
-      for (const Step& way : done.changed ? stores_.perform(step, request, writer).steps : Steps{})
-        answer(way, error, true);
+      const Steps effects = done.changed ? stores_.perform(step, request, writer).steps : Steps{};
+      for (const Response& error :
+           {Response::failure(500, "InternalError", "failed"), Response::failure(504, "Timeout", "late")}) {
+        answer(step, error);
+        for (const Step& way : effects) answer(way, error, true);
+      }
     }
     return steps;
   }

@@ -139,6 +139,7 @@ std::vector<Object> StateView::list(const std::string& /*store*/, const std::str
 }
 
 bool Stores::spend(Step& step, const std::string& name, const Fault& fault) const {
+  if (scenario_.edits.faultsWaitToo && !step.to.counters.contains("settled")) return false;
   if (calm_ || (fault.limit && step.to.counters[name].asInt() >= *fault.limit)) return false;
   if (fault.limit) raise(step.to, name);
   step.fault = true;

@@ -44,12 +44,13 @@ class Machine {
         {"delete", &Machine::deleteChild},  {"finalizer", &Machine::finalize},
         {"memory", &Machine::useMemory},    {"compare", &Machine::compare},
         {"elapsed", &Machine::askTheTime},  {"phase", &Machine::phase},
-        {"now", &Machine::takeTime},        {"end", &Machine::end}};
+        {"now", &Machine::takeTime},        {"end", &Machine::end},
+        {"first", &Machine::takeFirst},     {"insist", &Machine::insist}};
     for (const Json& step : steps.items()) {
       if (registers_.contains("end")) break;
       if (!passes(step["if"].asString())) continue;
       const Error error = (this->*actions.at(step["do"].asString()))(step);
-      if (!error || step["onError"] == "ignore") continue;
+      if (!error || step["onError"] == "ignore" || step["onError"] == error.reason()) continue;
       Result result = step["onError"] == "terminal" ? terminalError(error) : Result(error);
       if (step["onError"] == "stop") result = {};
       registers_.set("end", Kept<Result>::save(result));
@@ -177,6 +178,16 @@ class Machine {
     }
     const Object made = newChild(step).setLabel("many", key().name).eraseAt("metadata.name");
     return client_.create(Object(made).setAt("metadata.generateName", "g-"));
+  }
+
+  Error takeFirst(const Json& step) {
+    const auto [all, error] = reader(step).list("Widget", "default");
+    if (!all.empty()) registers_.set("seen", all.front().name() == key().name ? "same" : "newer");
+    return error;
+  }
+
+  Error insist(const Json& /*step*/) {
+    return child().at("spec.size") == widget().at("spec.size") ? Error() : Error("the child differs");
   }
 
   Error deleteChild(const Json& step) {
