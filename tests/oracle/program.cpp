@@ -30,6 +30,10 @@ Json valueOf(const std::string& source, const Object& widget, const Object& chil
   return child.uid() + "/" + std::to_string(child.generation());
 }
 
+bool ignores(const Json& step, const Error& error) {
+  return step["onError"] == "ignore" || step["onError"] == error.reason();
+}
+
 class Machine {
  public:
   Machine(Client& client, Json registers, bool phases)
@@ -50,7 +54,7 @@ class Machine {
       if (registers_.contains("end")) break;
       if (!passes(step["if"].asString())) continue;
       const Error error = (this->*actions.at(step["do"].asString()))(step);
-      if (!error || step["onError"] == "ignore" || step["onError"] == error.reason()) continue;
+      if (!error || ignores(step, error)) continue;
       Result result = step["onError"] == "terminal" ? terminalError(error) : Result(error);
       if (step["onError"] == "stop") result = {};
       registers_.set("end", Kept<Result>::save(result));
@@ -119,7 +123,7 @@ class Machine {
     const auto [found, error] = reader(step).get("Widget", key());
     if (error.isNotFound()) end({});
     if (error) {
-      if (!widget() && !error.isNotFound() && step["onError"] == "ignore") end({});
+      if (!widget() && !error.isNotFound() && ignores(step, error)) end({});
       return ignoreNotFound(error);
     }
     registers_.set("seen", order(widget().at("metadata.resourceVersion"), found.at("metadata.resourceVersion")));
