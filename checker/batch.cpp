@@ -220,14 +220,11 @@ std::size_t Batch::walkByShortcut(Memo::Question question, std::uint64_t root, S
   return unknown;
 }
 
-void Batch::walk(Memo::Question question, Marks waitsFor) {
+void Batch::walk(Memo::Question question) {
   const std::uint64_t root = entryOf({memo_.trees().cells(), question.table}, question.key);
   if (highOf(root) == Memo::kNothing) return;
   roomIn(found_, foundCount_ + size_);
-  if (waitsFor != 0) {
-    descend(question, root,
-            keep([=, offered = offered_.data()](std::size_t at) { return (offered[at] & waitsFor) == 0; }));
-  } else if (!Memo::isNode(highOf(root))) {
+  if (!Memo::isNode(highOf(root))) {
     descend(question, root, keep([](std::size_t) { return true; }));
   } else if (Shortcut& shortcut = shortcuts_.try_emplace(question.id(), monitor_).first->second; shortcut.inUse()) {
     shortcut.score(size_, walkByShortcut(question, root, shortcut));
@@ -249,53 +246,49 @@ void Batch::resolveMisses() {
   misses_.clear();
 }
 
-/// A leaf names the first step of an answer; this adds the others, for the items from `first` on.
-void Batch::addSiblings(std::size_t first, bool noteOffers) {
-  const Step* steps = memo_.steps();
-  Marks* offered = offered_.data();
-  while (first < foundCount_) {
-    const std::size_t end = foundCount_;
-    Item* found = roomIn(found_, end + (end - first));
-    std::size_t count = end;
-    for (; first < end; ++first) {
-      const Item item = found[first];
-      found[count] = Item(item.from(), item.what() + 1);
-      const Step& step = steps[item.what()];
-      count += static_cast<std::size_t>(step.more);
-      if (noteOffers) offered[item.from()] |= step.marks & -static_cast<Marks>(step.faults == 0);
-    }
-    foundCount_ = count;
-  }
+void Batch::noteOffers(std::size_t leaves) {
+  offered_.assign(size_, 0);
+  for (const Item item : std::span(found_).first(leaves)) offered_[item.from()] |= memo_.steps()[item.what()].offers;
 }
 
-std::span<const Item> Batch::fire(const std::function<bool(const RuleRecord&)>& wanted) {
+/// The first `offering` leaves are those of the rules that wait for nothing.
+void Batch::walkUnlessOffered(Memo::Question question, Marks waitsFor, std::size_t offering) {
+  const std::uint64_t root = entryOf({memo_.trees().cells(), question.table}, question.key);
+  if (highOf(root) == Memo::kNothing) return;
+  const std::size_t enabled =
+      Memo::isNode(highOf(root)) ? dropAtRoot(Memo::targetOf(highOf(root))) : keep([](std::size_t) { return true; });
+  if (enabled == 0) return;
+  if (offered_.empty()) noteOffers(offering);
+  const auto waits = [&](std::uint32_t at) { return (offered_[at] & waitsFor) != 0; };
+  roomIn(found_, foundCount_ + size_);
+  descend(question, root, enabled - std::ranges::remove_if(std::span(kept_).first(enabled), waits).size());
+}
+
+void Batch::findAnswers(const Wanted& wanted) {
   const std::vector<RuleInfo>& rules = memo_.rules();
   const std::vector<RuleRecord>& records = memo_.records();
   Marks awaited = 0;
   for (std::size_t rule = 0; rule < rules.size(); ++rule) {
-    if (rules[rule].waitsFor != 0 && wanted(records[rule])) awaited |= rules[rule].waitsFor;
+    if (wanted(records[rule])) awaited |= rules[rule].waitsFor;
   }
-  const auto fireRules = [&](bool waiting) {
-    const std::size_t first = foundCount_;
-    for (std::uint32_t rule = 0; rule < rules.size(); ++rule) {
-      if ((rules[rule].waitsFor != 0) != waiting) continue;
-      if (wanted(records[rule]) || (!waiting && (records[rule].offers & awaited) != 0)) {
-        walk(Memo::about(Rule{rule}), rules[rule].waitsFor);
-      }
-    }
-    resolveMisses();
-    addSiblings(first, !waiting && awaited != 0);
-  };
   foundCount_ = 0;
-  offered_.assign(size_, 0);
-  fireRules(false);
-  if (awaited != 0) fireRules(true);
-  return std::span(found_).first(foundCount_);
+  for (std::uint32_t rule = 0; rule < rules.size(); ++rule) {
+    if (rules[rule].waitsFor != 0) continue;
+    if (wanted(records[rule]) || (records[rule].offers & awaited) != 0) walk(Memo::about(Rule{rule}));
+  }
+  resolveMisses();
+  offered_.clear();
+  const std::size_t offering = foundCount_;
+  for (std::uint32_t rule = 0; rule < rules.size(); ++rule) {
+    if (rules[rule].waitsFor != 0 && wanted(records[rule]))
+      walkUnlessOffered(Memo::about(Rule{rule}), rules[rule].waitsFor, offering);
+  }
+  resolveMisses();
 }
 
 std::span<const Item> Batch::observe(Observer observer) {
   foundCount_ = 0;
-  walk(memo_.about(observer), 0);
+  walk(memo_.about(observer));
   resolveMisses();
   return std::span(found_).first(foundCount_);
 }
@@ -314,6 +307,7 @@ Lookup& Batch::glanceAtSuccessors(const Visited& visited, std::span<const Item> 
     const Word* stepBits = memo_.stepBits()[0];
     const Word* keys = keys_.data();
     Word* next = successors;
+
     for (const Item item : items) {
       const Step& step = steps[item.what()];
       for (std::size_t word = 0; word < words; ++word) {
@@ -329,6 +323,7 @@ Lookup& Batch::glanceAtSuccessors(const Visited& visited, std::span<const Item> 
           for (std::size_t word = 0; word < words; ++word) next[word] |= patterns[pattern * words + word];
         }
       }
+
       next += words;
     }
   });

@@ -22,6 +22,7 @@ class Item {
   Item(std::uint32_t from, std::uint32_t what) : pair_(pairOf(what, from)) {}
   [[nodiscard]] std::uint32_t from() const { return lowOf(pair_); }
   [[nodiscard]] std::uint32_t what() const { return Memo::targetOf(highOf(pair_)); }
+  [[nodiscard]] Item withNextStep() const { return {from(), highOf(pair_) + 1}; }
 
  private:
   std::uint64_t pair_ = 0;
@@ -32,6 +33,7 @@ class Item {
 class Batch {
  public:
   static constexpr std::size_t kSize = 512;
+  using Wanted = std::function<bool(const RuleRecord&)>;
 
   Batch(Memo& memo, Monitor& monitor);
 
@@ -44,7 +46,38 @@ class Batch {
     return fire([](const RuleRecord&) { return true; });
   }
   /// At least the steps of the rules that are `wanted`.
-  std::span<const Item> fire(const std::function<bool(const RuleRecord&)>& wanted);
+  std::span<const Item> fire(const Wanted& wanted) {
+    return fire(wanted, [](const Step&) { return false; }).all;
+  }
+
+  struct Fired {
+    std::span<const Item> all;
+    std::span<const Item> selected;
+  };
+  /// Fires and selects in one pass over the steps.
+  template <class Keep>
+  Fired fire(const Wanted& wanted, Keep keep) {
+    findAnswers(wanted);
+    const Step* steps = memo_.steps();
+    std::size_t selected = 0;
+    // A leaf names the first step of an answer. Each round adds the next.
+    for (std::size_t at = 0; at < foundCount_;) {
+      const std::size_t end = foundCount_;
+      Item* found = roomIn(found_, end + (end - at));
+      Item* kept = roomIn(selected_, selected + (end - at));
+      std::size_t count = end;
+      for (; at < end; ++at) {
+        const Item item = found[at];
+        const Step& step = steps[item.what()];
+        found[count] = item.withNextStep();
+        count += static_cast<std::size_t>(step.more);
+        kept[selected] = item;
+        selected += static_cast<std::size_t>(keep(step));
+      }
+      foundCount_ = count;
+    }
+    return {std::span(found_).first(foundCount_), std::span(selected_).first(selected)};
+  }
   /// The lists of subjects, for the states that have any. Valid until the next question.
   std::span<const Item> observe(Observer observer);
 
@@ -83,7 +116,9 @@ class Batch {
     return slot < columns.size() && columns[slot] != nullptr ? columns[slot] : unpack(slot);
   }
   const Code* unpack(std::uint32_t slot);
-  void walk(Memo::Question question, Marks waitsFor);
+  void findAnswers(const Wanted& wanted);
+  void walk(Memo::Question question);
+  void walkUnlessOffered(Memo::Question question, Marks waitsFor, std::size_t offering);
   template <class Descend>
   void advance(Memo::Question question, std::size_t count, const Descend& descend);
   template <class Keep>
@@ -92,7 +127,7 @@ class Batch {
   void descend(Memo::Question question, std::uint64_t root, std::size_t count);
   std::size_t walkByShortcut(Memo::Question question, std::uint64_t root, Shortcut& shortcut);
   void resolveMisses();
-  void addSiblings(std::size_t first, bool noteOffers);
+  void noteOffers(std::size_t leaves);
   std::uint32_t missedWrite(Tables::Id view, Code code);
 
   Memo& memo_;
@@ -106,7 +141,7 @@ class Batch {
   Counted<Code> codes_;
   /// The slots that have been unpacked so far.
   Counted<const Code*> columns_;
-  /// For each state, the marks that keep waiting rules from firing.
+  /// For each state, the marks that keep waiting rules from firing. Empty until one of those needs it.
   Counted<Marks> offered_;
   /// For each question.
   std::unordered_map<std::uint64_t, Shortcut> shortcuts_;

@@ -18,12 +18,14 @@ std::unique_lock<std::mutex> lockEagerly(std::mutex& mutex) {
   return std::unique_lock(mutex);
 }
 
-bool isCycleGoal(const Goal& goal) { return std::holds_alternative<CycleGoal>(goal.what); }
-
 }  // namespace
 
+bool seeksCycles(std::span<const Goal> goals) {
+  return std::ranges::any_of(goals, [](const Goal& goal) { return std::holds_alternative<CycleGoal>(goal.what); });
+}
+
 Explorer::Explorer(Memo& memo, Monitor& monitor, std::span<const Goal> goals, const Options& options)
-    : space_(memo, monitor, options, std::ranges::any_of(goals, isCycleGoal)), goals_(goals) {
+    : space_(memo, monitor, options, seeksCycles(goals)), goals_(goals) {
   result_.witnesses.resize(goals.size());
   for (std::size_t goal = 0; goal < goals.size(); ++goal) sightings_.push_back({Counted<Index>(&monitor)});
 }
@@ -141,14 +143,14 @@ void Explorer::expandBatch(Batch& batch, Level& level, Index first, std::size_t 
   const Step* steps = space_.memo().steps();
   const bool firstTime = level.stage == stage_;
   const unsigned leastFaults = stage_ - level.stage;
-  const auto items = batch.fire([=](const RuleRecord& rule) { return rule.mostFaults >= leastFaults; });
+  const auto wanted = [=](const RuleRecord& rule) { return rule.mostFaults >= leastFaults; };
   const unsigned range = stage_ == space_.mergedStage() ? std::numeric_limits<std::uint8_t>::max() : 0;
   const auto arrives = [=](const Step& step) { return step.faults - leastFaults <= range; };
 
   std::uint64_t transitions = 0;
   unsigned mostFaults = 0;
   Marks marks = 0;
-  const auto taken = batch.select(items, [&](const Step& step) {
+  const auto [items, taken] = batch.fire(wanted, [&](const Step& step) {
     transitions += static_cast<unsigned>(step.real);
     mostFaults = std::max<unsigned>(mostFaults, step.faults);
     marks |= step.marks;
@@ -161,11 +163,11 @@ void Explorer::expandBatch(Batch& batch, Level& level, Index first, std::size_t 
 
   auto lock = lockEagerly(mutex_);
   for (std::size_t goal = 0; (marks & wantedMarks_) != 0 && goal < goals_.size(); ++goal) {
-    const auto* wanted = open<StepGoal>(goal);
-    if (wanted == nullptr || (marks & wanted->marks) == 0) continue;
+    const auto* sought = open<StepGoal>(goal);
+    if (sought == nullptr || (marks & sought->marks) == 0) continue;
     for (const Item item : items) {
       const Step& step = steps[item.what()];
-      if ((step.marks & wanted->marks) != 0 && arrives(step)) sight(goal, first + item.from(), step.subject);
+      if ((step.marks & sought->marks) != 0 && arrives(step)) sight(goal, first + item.from(), step.subject);
     }
   }
   if (degrees) edges->need(degrees->total);

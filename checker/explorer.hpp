@@ -19,6 +19,8 @@ struct Exploration {
   std::vector<std::optional<Witness>> witnesses;
 };
 
+bool seeksCycles(std::span<const Goal> goals);
+
 /// One pass over a system, level by level, in the order of (stage, depth). A step whose faults take it to a later
 /// stage is not stored: that stage expands the step's level again.
 class Explorer {

@@ -59,9 +59,10 @@ std::size_t Memo::ListHash::operator()(const Counted<std::uint32_t>& list) const
   return XXH3_64bits(list.data(), list.size() * sizeof(std::uint32_t));
 }
 
-Memo::Memo(System& system, Monitor& monitor)
+Memo::Memo(System& system, Monitor& monitor, bool keepsWaiting)
     : system_(system),
       monitor_(monitor),
+      keepsWaiting_(keepsWaiting),
       layout_(monitor, system.initial()),
       trees_(monitor),
       steps_(monitor),
@@ -248,7 +249,8 @@ Memo::Branch Memo::extend(Question question, Question end, const Word* key) {
 }
 
 Memo::Branch Memo::compile(Rule rule, const Effects& effects) {
-  if (effects.outcomes.empty() && effects.waiting.empty()) return kNothing;
+  const bool waits = keepsWaiting_ && !effects.waiting.empty();
+  if (effects.outcomes.empty() && !waits) return kNothing;
   if (steps_.size() + effects.outcomes.size() + 2 >= kViewed) throw Stop{Ending::MemoryLimit};
   const auto add = [&](const Step& step) {
     RuleRecord& record = records_[numberOf(rule)];
@@ -271,9 +273,10 @@ Memo::Branch Memo::compile(Rule rule, const Effects& effects) {
                                      .leads = !outcome.deadEnd,
                                      .lasting = !outcome.transient,
                                      .more = true});
+    if (outcome.faults == 0) steps_[first].offers |= outcome.marks;
     if (!outcome.deadEnd) compileWrites(outcome.writes, steps_[index], stepBits_[index]);
   }
-  if (!effects.waiting.empty()) add({.duties = listOf(effects.waiting)});
+  if (waits) add({.duties = listOf(effects.waiting)});
   steps_[steps_.size() - 1].more = false;
   return kLeaf | first;
 }

@@ -21,6 +21,8 @@ using ListId = std::uint32_t;
 /// An outcome, ready to be applied to keys. The waiting duties of a rule are kept as one more, which is not `real`.
 struct Step {
   Marks marks = 0;
+  /// In the first step of an answer: the marks of its outcomes without faults.
+  Marks offers = 0;
   /// The layout's pattern of the bits that it overwrites.
   std::uint32_t clears = 0;
   /// A slot and a table in Memo::views, from code to pattern, for each write through a map.
@@ -68,7 +70,8 @@ class Memo {
     [[nodiscard]] std::uint64_t id() const { return pairOf(table, key); }
   };
 
-  Memo(System& system, Monitor& monitor);
+  /// Waiting duties matter only to cycles.
+  Memo(System& system, Monitor& monitor, bool keepsWaiting);
 
   [[nodiscard]] static Question about(Rule rule) { return {kRules, static_cast<std::uint32_t>(rule)}; }
   [[nodiscard]] Question about(Observer observer) const { return {observers_, static_cast<std::uint32_t>(observer)}; }
@@ -133,6 +136,7 @@ class Memo {
 
   System& system_;
   Monitor& monitor_;
+  bool keepsWaiting_;
   Layout layout_;
   std::vector<RuleInfo> rules_;
   std::uint64_t revision_ = 0;

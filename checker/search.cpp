@@ -45,7 +45,7 @@ Report search(System& system, std::span<const Goal> goals, const Options& option
                      .witnesses = std::vector<std::optional<Witness>>(goals.size())};
   Report& report = result.report;
   try {
-    Memo memo(system, monitor);
+    Memo memo(system, monitor, seeksCycles(goals));
     result = Explorer(memo, monitor, goals, options).run(kEveryStage);
     report.valuesOfSlot = memo.layout().valueCounts();
     lessenFaults(memo, monitor, goals, options, result.witnesses);

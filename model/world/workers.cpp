@@ -109,7 +109,9 @@ bool Workers::dequeue(Draft& draft, const Instance& instance, bool longTimers) {
   const Pool& pool = context_.pool;
   const auto urgencyOf = [&](Entry entry) { return static_cast<Urgency>(pool[entry.doc].asInt()); };
   Table due = pool.byName(draft.table(instance.queue));
-  for (const Entry entry : due) draft.waiting.push_back(context_.duty(instance.queue, entry.key));
+  // The rule that waits for nothing speaks for every key.
+  for (const Entry entry : longTimers ? Table{} : due)
+    draft.waiting.push_back(context_.duty(instance.queue, entry.key));
   std::erase_if(due, [&](Entry entry) { return (urgencyOf(entry) == Urgency::LongTimer) != longTimers; });
   if (due.empty()) return false;
 
