@@ -2,22 +2,19 @@ package settle
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
 	"reflect"
 	"slices"
-	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/selection"
-	kubejson "k8s.io/apimachinery/pkg/util/json"
-	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
@@ -28,30 +25,16 @@ type modelCache struct {
 	owner    *instance
 	options  cache.Options
 	byObject map[*kind]cache.ByObject
-	indexes  map[indexKey]client.IndexerFunc
-	decoded  map[decodedKey]runtime.Object
+	// informers holds those that Setup has asked for.
+	informers []*informer
 
 	// added holds the handlers that the source being started has added; giveUp ends that source.
 	added  []*watch
 	giveUp context.CancelFunc
 }
 
-type indexKey struct {
-	kind  *kind
-	field string
-}
-
-type decodedKey struct {
-	document int
-	as       reflect.Type
-}
-
-// mostDecoded bounds the memory of decoded objects.
-const mostDecoded = 5000
-
 func newModelCache(owner *instance, options cache.Options) (*modelCache, error) {
-	c := &modelCache{owner: owner, options: options, byObject: map[*kind]cache.ByObject{},
-		indexes: map[indexKey]client.IndexerFunc{}, decoded: map[decodedKey]runtime.Object{}}
+	c := &modelCache{owner: owner, options: options, byObject: map[*kind]cache.ByObject{}}
 	for object, settings := range options.ByObject {
 		k, _, err := c.kindOf(object)
 		if err != nil {
@@ -81,147 +64,188 @@ func (c *modelCache) kindOf(object runtime.Object) (*kind, schema.GroupVersionKi
 	return k, gvk, err
 }
 
-// load decodes a document only once, since a copy costs far less.
-func (c *modelCache) load(document int, into runtime.Object) error {
-	key := decodedKey{document, reflect.TypeOf(into)}
-	object, known := c.decoded[key]
-	if !known {
-		object = reflect.New(key.as.Elem()).Interface().(runtime.Object)
-		if err := decodeObject(c.owner.session.documents[document], object); err != nil {
-			return refuse("its Go type cannot hold a stored object: %w", err)
-		}
-		if len(c.decoded) == mostDecoded {
-			clear(c.decoded)
-		}
-		c.decoded[key] = object
+// informerFor takes a list for its items. It says whether Setup has asked for that informer.
+func (c *modelCache) informerFor(object runtime.Object) (*informer, bool, error) {
+	k, gvk, err := c.kindOf(object)
+	if err != nil {
+		return nil, false, err
 	}
-	reflect.ValueOf(into).Elem().Set(reflect.ValueOf(object.DeepCopyObject()).Elem())
-	return nil
+	as := reflect.TypeOf(object).Elem()
+	if _, single := object.(client.Object); !single {
+		items, err := meta.GetItemsPtr(object)
+		if err != nil {
+			return nil, false, err
+		}
+		if as = reflect.TypeOf(items).Elem().Elem(); as.Kind() == reflect.Pointer {
+			as = as.Elem()
+		}
+	}
+	for _, one := range c.informers {
+		if one.gvk == gvk && one.as == as {
+			return one, true, nil
+		}
+	}
+	return &informer{cache: c, kind: k, gvk: gvk, as: as}, false, nil
 }
 
-func decodeObject(text []byte, into runtime.Object) error {
-	loose, ok := into.(runtime.Unstructured)
-	if !ok {
-		return kubejson.Unmarshal(text, into)
+// readerFor gives the informer that a read would go to.
+func (c *modelCache) readerFor(object runtime.Object) (*informer, error) {
+	reader, exists, err := c.informerFor(object)
+	if err != nil {
+		return nil, err
 	}
-	var content map[string]any
-	err := kubejson.Unmarshal(text, &content)
-	loose.SetUnstructuredContent(content)
-	return err
+	if !exists && c.options.ReaderFailOnMissingInformer {
+		return nil, &cache.ErrResourceNotCached{GVK: reader.gvk}
+	}
+	// The search has one cache for each kind, so it would never try a read that is older than the event that led to it.
+	if slices.ContainsFunc(c.informers, func(one *informer) bool { return one.watched && one.kind == reader.kind && one != reader }) {
+		doubt(fmt.Sprintf("it reads %s in another form or version than it watches, and so from a second cache that can "+
+			"lag behind the events", reader.kind.ID), "second cache of "+reader.kind.ID)
+	}
+	return reader, nil
 }
 
-func (c *modelCache) Get(_ context.Context, key client.ObjectKey, into client.Object, _ ...client.GetOption) error {
-	k, gvk, err := c.kindOf(into)
+// read gives a copy of the answer, or nil if there is no such object.
+func (c *modelCache) read(query request, example runtime.Object) (runtime.Object, error) {
+	answer, err := ask(question{Type: "cached", Request: query})
+	if err != nil || answer.Code == http.StatusNotFound {
+		return nil, err
+	}
+	object, err := c.owner.session.decoded(answer.Body, example)
+	if err != nil {
+		return nil, refuse("its Go type cannot hold a stored object: %w", err)
+	}
+	return object.DeepCopyObject(), nil
+}
+
+// handOut readies a stored object for the caller, who may have asked to get it without a copy.
+func (c *modelCache) handOut(from *informer, object client.Object, uncopied *bool) {
+	settings, _ := c.settings(from.kind, object.GetNamespace())
+	if isSet := func(flag *bool) bool { return flag != nil && *flag }; isSet(uncopied) || isSet(settings.UnsafeDisableDeepCopy) {
+		lend(from.kind, object)
+	} else {
+		object.GetObjectKind().SetGroupVersionKind(from.gvk)
+	}
+}
+
+func (c *modelCache) Get(_ context.Context, key client.ObjectKey, into client.Object, given ...client.GetOption) error {
+	reader, err := c.readerFor(into)
 	if err != nil {
 		return err
 	}
+	k := reader.kind
 	if _, cached := c.settings(k, key.Namespace); !cached {
 		return fmt.Errorf("unable to get: %v because of unknown namespace for the cache", key)
 	}
-	missing := apierrors.NewNotFound(schema.GroupResource{Group: gvk.Group, Resource: gvk.Kind}, key.Name)
-	if key.Name == "" || (k.Namespaced && key.Namespace == "") {
-		return missing
+	var object runtime.Object
+	if key.Name != "" && (!k.Namespaced || key.Namespace != "") {
+		if object, err = c.read(request{Verb: "get", Kind: k.ID, Namespace: key.Namespace, Name: key.Name}, into); err != nil {
+			return err
+		}
 	}
-	answer, err := ask(call{Type: "cached", Request: &request{Verb: "get", Kind: k.ID, Namespace: key.Namespace, Name: key.Name}})
-	if err != nil {
-		return err
+	if object == nil {
+		return apierrors.NewNotFound(schema.GroupResource{Group: k.Group, Resource: k.Name}, key.Name)
 	}
-	if answer.Code == http.StatusNotFound {
-		return missing
-	}
-	err = c.load(answer.Body, into)
-	into.GetObjectKind().SetGroupVersionKind(gvk)
-	return err
+	reader.asStored(object)
+	c.handOut(reader, object.(client.Object), (&client.GetOptions{}).ApplyOptions(given).UnsafeDisableDeepCopy)
+	assign(into, object)
+	return nil
 }
 
+// List keeps the order in which the settle program gives the items, also when it cuts them off at a limit.
 func (c *modelCache) List(_ context.Context, into client.ObjectList, given ...client.ListOption) error {
-	k, gvk, err := c.kindOf(into)
+	reader, err := c.readerFor(into)
 	if err != nil {
 		return err
 	}
 	options := (&client.ListOptions{}).ApplyOptions(given)
-	if _, cached := c.settings(k, options.Namespace); !cached && options.Namespace != "" {
+	if _, cached := c.settings(reader.kind, options.Namespace); !cached && options.Namespace != "" {
 		return fmt.Errorf("unable to list: %v because of unknown namespace for the cache", options.Namespace)
 	}
-	matches, err := c.indexTest(k, options)
+	matches, err := listFilter(reader, options)
 	if err != nil {
 		return err
 	}
-	query := &request{Verb: "list", Kind: k.ID, Namespace: options.Namespace}
-	selectable := true
+	query := request{Verb: "list", Kind: reader.kind.ID, Namespace: options.Namespace}
 	if options.LabelSelector != nil {
-		_, selectable = options.LabelSelector.Requirements()
 		query.LabelSelector = options.LabelSelector.String()
 	}
-	answer, err := ask(call{Type: "cached", Request: query})
+	all, err := c.read(query, into)
 	if err != nil {
-		return err
-	}
-	all := into.DeepCopyObject()
-	if err := c.load(answer.Body, all); err != nil {
 		return err
 	}
 	var items []runtime.Object
 	err = meta.EachListItem(all, func(item runtime.Object) error {
-		item.GetObjectKind().SetGroupVersionKind(gvk)
-		if selectable && matches(item.(client.Object)) && (options.Limit <= 0 || int64(len(items)) < options.Limit) {
+		reader.asStored(item)
+		if object := item.(client.Object); matches(object) && (options.Limit <= 0 || int64(len(items)) < options.Limit) {
+			c.handOut(reader, object, options.UnsafeDisableDeepCopy)
 			items = append(items, item)
 		}
 		return nil
 	})
+	// The real cache sets this token on every list, and refuses it when it comes back.
+	into.SetContinue("continue-not-supported")
 	return errors.Join(err, meta.SetList(into, items))
 }
 
-// indexTest applies a field selector as the real cache does: through the operator's own indexes, and no others.
-func (c *modelCache) indexTest(k *kind, options *client.ListOptions) (func(client.Object) bool, error) {
+// listFilter selects as the real cache does: fields through the operator's own indexes and no others, and nothing
+// that has no namespace if the list names one.
+func listFilter(from *informer, options *client.ListOptions) (func(client.Object) bool, error) {
 	if options.Continue != "" {
 		return nil, errors.New("continue list option is not supported by the cache")
 	}
-	if options.FieldSelector == nil {
-		return func(client.Object) bool { return true }, nil
+	var wanted fields.Requirements
+	if options.FieldSelector != nil {
+		wanted = options.FieldSelector.Requirements()
+		if len(wanted) == 0 || slices.ContainsFunc(wanted, func(one fields.Requirement) bool {
+			return one.Operator != selection.Equals && one.Operator != selection.DoubleEquals
+		}) {
+			return nil, errors.New("non-exact field matches are not supported by the cache")
+		}
 	}
-	wanted := options.FieldSelector.Requirements()
-	exact := len(wanted) > 0
 	for _, one := range wanted {
-		exact = exact && (one.Operator == selection.Equals || one.Operator == selection.DoubleEquals)
-		if exact && c.indexes[indexKey{k, one.Field}] == nil {
+		if from.indexes[one.Field] == nil {
 			return nil, fmt.Errorf("Index with name field:%s does not exist", one.Field)
 		}
 	}
-	if !exact {
-		return nil, errors.New("non-exact field matches are not supported by the cache")
-	}
 	return func(object client.Object) bool {
-		for _, one := range wanted {
-			if !slices.Contains(c.indexes[indexKey{k, one.Field}](object), one.Value) {
-				return false
-			}
-		}
-		return true
+		misses := func(one fields.Requirement) bool { return !slices.Contains(from.indexes[one.Field](object), one.Value) }
+		return (options.Namespace == "" || options.Namespace == object.GetNamespace()) && !slices.ContainsFunc(wanted, misses) &&
+			(options.LabelSelector == nil || options.LabelSelector.Matches(labels.Set(object.GetLabels())))
 	}, nil
 }
 
-func (c *modelCache) IndexField(_ context.Context, object client.Object, field string, extract client.IndexerFunc) error {
-	k, _, err := c.kindOf(object)
+func (c *modelCache) IndexField(ctx context.Context, object client.Object, field string, extract client.IndexerFunc) error {
+	found, err := c.GetInformer(ctx, object)
 	if err != nil {
 		return err
 	}
-	if c.indexes[indexKey{k, field}] != nil {
+	if running.Load() != nil {
+		return refuse("it adds an index while it runs, which is not modelled")
+	}
+	indexes := found.(*informer).indexes
+	if indexes[field] != nil {
 		return fmt.Errorf("indexer conflict: field:%s", field)
 	}
-	c.indexes[indexKey{k, field}] = extract
+	indexes[field] = extract
 	return nil
 }
 
 func (c *modelCache) GetInformer(_ context.Context, object client.Object, _ ...cache.InformerGetOption) (cache.Informer, error) {
-	k, gvk, err := c.kindOf(object)
-	if err != nil {
+	found, exists, err := c.informerFor(object)
+	switch {
+	case err != nil:
 		if c.giveUp != nil {
 			c.giveUp()
 		}
 		return nil, err
+	case !exists && running.Load() == nil:
+		found.indexes = map[string]client.IndexerFunc{}
+		c.informers = append(c.informers, found)
+	case !exists && c.options.ReaderFailOnMissingInformer:
+		return nil, refuse("it starts an informer while it runs, which is not modelled")
 	}
-	return &informer{cache: c, kind: k, gvk: gvk, as: reflect.TypeOf(object).Elem()}, nil
+	return found, nil
 }
 
 func (c *modelCache) GetInformerForKind(ctx context.Context, gvk schema.GroupVersionKind, _ ...cache.InformerGetOption) (cache.Informer, error) {
@@ -238,59 +262,3 @@ func (c *modelCache) RemoveInformer(context.Context, client.Object) error {
 
 func (c *modelCache) Start(context.Context) error           { return nil }
 func (c *modelCache) WaitForCacheSync(context.Context) bool { return true }
-
-// An informer is always in sync, and is also the registration of each of its handlers.
-type informer struct {
-	cache *modelCache
-	kind  *kind
-	gvk   schema.GroupVersionKind
-	as    reflect.Type
-}
-
-// decode leaves the kind of a typed object empty, as it is in real events.
-func (i *informer) decode(text json.RawMessage) runtime.Object {
-	object := reflect.New(i.as).Interface().(runtime.Object)
-	must(decodeObject(text, object))
-	switch object.(type) {
-	case runtime.Unstructured, *metav1.PartialObjectMetadata:
-		object.GetObjectKind().SetGroupVersionKind(i.gvk)
-	default:
-		object.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
-	}
-	return object
-}
-
-func (i *informer) AddEventHandler(handler toolscache.ResourceEventHandler) (toolscache.ResourceEventHandlerRegistration, error) {
-	if running.Load() != nil {
-		return nil, refuse("it adds a watch while it runs, which is not modelled")
-	}
-	i.cache.added = append(i.cache.added, &watch{i, handler})
-	return i, nil
-}
-
-func (i *informer) AddEventHandlerWithResyncPeriod(handler toolscache.ResourceEventHandler, _ time.Duration) (toolscache.ResourceEventHandlerRegistration, error) {
-	return i.AddEventHandler(handler)
-}
-
-func (i *informer) AddEventHandlerWithOptions(handler toolscache.ResourceEventHandler, _ toolscache.HandlerOptions) (toolscache.ResourceEventHandlerRegistration, error) {
-	return i.AddEventHandler(handler)
-}
-
-func (i *informer) RemoveEventHandler(toolscache.ResourceEventHandlerRegistration) error {
-	return refuse("it removes a watch, which is not modelled")
-}
-
-func (i *informer) AddIndexers(toolscache.Indexers) error {
-	return errors.New("settle models only the indexes that IndexField adds")
-}
-
-func (i *informer) HasSynced() bool                          { return true }
-func (i *informer) HasSyncedChecker() toolscache.DoneChecker { return i }
-func (i *informer) IsStopped() bool                          { return false }
-func (i *informer) Name() string                             { return i.kind.ID }
-
-func (i *informer) Done() <-chan struct{} {
-	done := make(chan struct{})
-	close(done)
-	return done
-}

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"reflect"
 	"strings"
+	"sync"
 	"time"
 	"unsafe"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -31,12 +33,14 @@ type controller struct {
 
 	sourceCount int
 	watches     []*watch
-	fields      map[string]uint64
+	fields      []fieldHash
 }
+
+const controllerPackage = "sigs.k8s.io/controller-runtime/pkg/internal/controller"
 
 func isController(runnable manager.Runnable) bool {
 	pointer := reflect.TypeOf(runnable)
-	return pointer.Kind() == reflect.Pointer && pointer.Elem().PkgPath() == "sigs.k8s.io/controller-runtime/pkg/internal/controller"
+	return pointer.Kind() == reflect.Pointer && pointer.Elem().PkgPath() == controllerPackage
 }
 
 // adopt reads controller-runtime's internal struct, since no public interface gives a controller's sources.
@@ -109,12 +113,13 @@ func startSource(one source.Source, from *modelCache) error {
 	return nil
 }
 
-func (c *controller) reconcile(ctx context.Context, namespace, name string) call {
+func (c *controller) reconcile(ctx context.Context, namespace, name string) ending {
 	if c.timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, c.timeout)
 		defer cancel()
 	}
+	ctx = identified{ctx, sync.OnceValue(uuid.NewUUID)}
 	key := types.NamespacedName{Namespace: namespace, Name: name}
 	result, err := c.reconciler.Reconcile(ctx, reconcile.Request{NamespacedName: key})
 	if len(*c.sources) != c.sourceCount {
@@ -122,14 +127,27 @@ func (c *controller) reconcile(ctx context.Context, namespace, name string) call
 	}
 	switch {
 	case err != nil:
-		return call{Error: cmp.Or(err.Error(), "error"), Reason: string(apierrors.ReasonForError(err)),
+		return ending{Error: cmp.Or(err.Error(), "error"), Reason: string(apierrors.ReasonForError(err)),
 			Terminal: errors.Is(err, reconcile.TerminalError(nil))}
 	case result.RequeueAfter > 0:
-		return call{RequeueAfter: new(max(result.RequeueAfter.Milliseconds(), 1))}
+		return ending{RequeueAfter: new(max(result.RequeueAfter.Milliseconds(), 1))}
 	case result.Requeue: //nolint:staticcheck // Operators still set it.
-		return call{RequeueAfter: new(int64(0))}
+		return ending{RequeueAfter: new(int64(0))}
 	}
-	return call{}
+	return ending{}
+}
+
+// An identified context answers controller.ReconcileIDFromContext, whose key is private.
+type identified struct {
+	context.Context
+	id func() types.UID
+}
+
+func (c identified) Value(key any) any {
+	if t := reflect.TypeOf(key); t != nil && t.Name() == "reconcileIDKey" && t.PkgPath() == controllerPackage {
+		return c.id()
+	}
+	return c.Context.Value(key)
 }
 
 // A watch is a source's predicates and handler, as the informer sees them.

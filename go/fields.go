@@ -2,7 +2,6 @@ package settle
 
 import (
 	"hash/fnv"
-	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -20,14 +19,17 @@ var stateless = []string{"sigs.k8s.io/controller-runtime/", "k8s.io/client-go/re
 	"k8s.io/apimachinery/pkg/runtime", "k8s.io/apimachinery/pkg/api/meta", "github.com/go-logr/", "go.uber.org/zap",
 	"github.com/prometheus/", "go.opentelemetry.io/", "net/http", "log", "testing"}
 
-// changedFields names those that differ from what they were when last asked.
+// reconcilePackage is the exception: it has keys and results, and wrappers of the operator's own code.
+const reconcilePackage = "sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+// changedFields names those that differ from what they were when last asked, like "WidgetReconciler.seen".
 func (i *instance) changedFields() []string {
 	var changed []string
 	for _, c := range i.controllers {
 		now := fieldsOf(c.reconciler)
-		for _, name := range slices.Sorted(maps.Keys(now)) {
-			if now[name] != c.fields[name] {
-				changed = append(changed, name)
+		for index, field := range now {
+			if field.hash != c.fields[index].hash {
+				changed = append(changed, field.owner.Name()+"."+field.owner.Field(index).Name)
 			}
 		}
 		c.fields = now
@@ -35,19 +37,26 @@ func (i *instance) changedFields() []string {
 	return changed
 }
 
-// fieldsOf gives a hash for each field, under a name like "WidgetReconciler.seen".
-func fieldsOf(reconciler any) map[string]uint64 {
+type fieldHash struct {
+	owner reflect.Type
+	hash  uint64
+}
+
+// fieldsOf gives a hash for each field, in their order.
+func fieldsOf(reconciler any) []fieldHash {
 	value := reflect.Indirect(reflect.ValueOf(reconciler))
-	hashes := map[string]uint64{}
 	if value.Kind() != reflect.Struct {
-		return hashes
+		return nil
 	}
 	// reconcile.AsReconciler wraps the operator's own.
-	if inner := value.FieldByName("objReconciler"); inner.IsValid() && inner.CanAddr() {
-		return fieldsOf(reflect.NewAt(inner.Type(), unsafe.Pointer(inner.UnsafeAddr())).Elem().Interface())
+	if value.Type().PkgPath() == reconcilePackage && value.CanAddr() {
+		if inner := value.FieldByName("objReconciler"); inner.IsValid() {
+			return fieldsOf(reflect.NewAt(inner.Type(), unsafe.Pointer(inner.UnsafeAddr())).Elem().Interface())
+		}
 	}
-	for field, content := range value.Fields() {
-		hashes[value.Type().Name()+"."+field.Name] = hasher{}.hash(content)
+	hashes, path := make([]fieldHash, value.NumField()), hasher{}
+	for index := range hashes {
+		hashes[index] = fieldHash{value.Type(), path.hash(value.Field(index))}
 	}
 	return hashes
 }
@@ -123,10 +132,13 @@ func mix(sum, next uint64) uint64 {
 // A lock is no memory. One that a waiting run holds is found when it blocks another.
 func isStateless(t reflect.Type) bool {
 	path := t.PkgPath()
-	if path == "sync" {
+	switch path {
+	case "", reconcilePackage:
+		return false
+	case "sync":
 		return t.Name() != "Map"
 	}
 	return path == "settle" || slices.ContainsFunc(stateless, func(prefix string) bool {
-		return path == prefix || (strings.Contains(prefix, "/") && strings.HasPrefix(path, prefix))
+		return strings.HasPrefix(path, prefix) && (path == prefix || strings.Contains(prefix, "/"))
 	})
 }

@@ -46,6 +46,11 @@ func newInstance(s *session, operator Operator, kinds []kind, with json.RawMessa
 	running.Store(nil)
 	made = &instance{session: s, operator: operator, kinds: kinds, with: with,
 		webhooks: &webhookServer{Server: webhook.NewServer(webhook.Options{}), hooks: map[string]http.Handler{}}}
+	if operator.Options.NewCache != nil || operator.Options.Cache.NewInformer != nil {
+		if err := made.unmodelled("a cache of its own making (put its selectors into Options.Cache)", "NewCache"); err != nil {
+			return nil, err
+		}
+	}
 	config := &rest.Config{Host: "http://settle.invalid", Transport: transport{made}, QPS: -1,
 		ContentConfig: rest.ContentConfig{ContentType: "application/json"}}
 	if made.Manager, err = manager.New(config, made.managerOptions()); err != nil {
@@ -71,6 +76,9 @@ func (i *instance) managerOptions() manager.Options {
 	options := manager.Options{Scheme: given.Scheme, Cache: given.Cache, Client: given.Client, NewClient: given.NewClient,
 		Controller: given.Controller, Logger: logr.New(logSink{}), WebhookServer: i.webhooks,
 		Metrics: metrics.Options{BindAddress: "0"}}
+	if options.NewClient == nil {
+		options.NewClient = newQuickClient
+	}
 	options.Controller.SkipNameValidation = new(true)
 	options.Controller.Logger = options.Logger
 	// The manager writes its cache into these options, which the next scenario must not inherit.
@@ -137,14 +145,14 @@ func (i *instance) describe(number int) (description, error) {
 	return d, err
 }
 
-func (i *instance) perform(ctx context.Context, what task, input int) call {
+func (i *instance) perform(ctx context.Context, what task, input int) ending {
 	ctx = log.IntoContext(ctx, i.GetLogger())
 	switch what.Type {
 	case "reconcile":
 		return i.controllers[what.Controller].reconcile(ctx, what.Namespace, what.Name)
 	case "event":
 		i.controllers[what.Controller].watches[what.Watch].deliver(i.session.documents[input])
-		return call{}
+		return ending{}
 	}
 	return i.webhooks.admit(ctx, what.Path, i.session.documents[input])
 }

@@ -88,7 +88,8 @@ func idle(subject) (ctrl.Result, error) { return ctrl.Result{}, nil }
 
 var managerExamples = []example{
 	{name: "an index and a mapping", setup: counts(), scenario: secretsAreCounted, says: []string{holds}},
-	{name: "a watch of metadata", setup: counts(builder.OnlyMetadata), scenario: secretsAreCounted, says: []string{holds}},
+	{name: "a watch of metadata", setup: counts(builder.OnlyMetadata), scenario: secretsAreCounted, says: []string{holds},
+		operator: settle.Operator{Ignore: []string{"second cache of Secret"}}},
 	{name: "a predicate drops deletions", says: []string{expected},
 		setup:    counts(builder.WithPredicates(predicate.Funcs{DeleteFunc: func(event.DeleteEvent) bool { return false }})),
 		scenario: secretsAreCounted + "expect: {violates: [counted, no-lost-wakeup]}"},
@@ -156,6 +157,16 @@ variants:
   again:
     set: {edits: {anyOf: [{create: {kind: ConfigMap, metadata: {name: b}, data: {size: '1'}}}]}, "properties[0].eventuallyAlways": "objects('Secret').size() == objects('ConfigMap').size()"}
     expect: {violates: [both]}`},
+	// bench/wide.py times this one on larger scenarios.
+	{name: "ten children", says: []string{holds}, scenario: `
+faults: {crashes: 0, apiErrors: 0, cacheLag: 0}
+properties: [{name: all, eventuallyAlways: "objects('Secret').size() == 10"}]`,
+		reconcile: func(s subject) (result ctrl.Result, err error) {
+			for child := 0; child < 10 && err == nil; child++ {
+				result, err = s.ensure(fmt.Sprint(s.Name, "-", child), func(data map[string][]byte) { data["size"] = []byte(s.Data["size"]) })
+			}
+			return result, err
+		}},
 	{name: "a runnable", setup: withRunnable, fails: true, says: []string{`add "manager.RunnableFunc" to Operator.Ignore`}},
 	{name: "an ignored runnable", setup: withRunnable, operator: settle.Operator{Ignore: []string{"manager.RunnableFunc"}},
 		says: []string{holds}},

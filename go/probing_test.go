@@ -21,6 +21,7 @@ import (
 	kuberand "k8s.io/apimachinery/pkg/util/rand"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"settle"
@@ -159,6 +160,18 @@ expect: {violates: [one]}`,
 			}
 			return s.set("secret", secret.Name)
 		}},
+	{name: "a generator is first used late", says: []string{holds},
+		scenario: "start: settled\nedits: {anyOf: [{patch: ConfigMap/a, merge: {data: {size: '2'}}}]}",
+		reconcile: func(s subject) (ctrl.Result, error) {
+			if s.Data["size"] == "1" || s.Data["token"] != "" {
+				return ctrl.Result{}, nil
+			}
+			return s.set("token", fmt.Sprint(kuberand.String(9), mathrand.Int()))
+		}},
+	{name: "the reconcile's id is written", scenario: "expect: {violates: [settles]}", says: []string{expected},
+		reconcile: func(s subject) (ctrl.Result, error) {
+			return s.set("by", string(controller.ReconcileIDFromContext(s.ctx)))
+		}},
 	{name: "a random decision", fails: true, says: []string{"a random value other than .* data.zone was"},
 		reconcile: func(s subject) (ctrl.Result, error) { return s.set("zone", strconv.Itoa(mathrand.Intn(4))) }},
 	{name: "a generator that cannot be seeded", fails: true, says: []string{"not deterministic.* data.id was .*math/rand/v2"},
@@ -248,6 +261,13 @@ func counter(shows bool) func(ctrl.Manager) error {
 	return func(mgr ctrl.Manager) error { return watching(mgr).Complete(&counting{mgr, shows, map[string]int{}}) }
 }
 
+type recalling struct{ last ctrl.Request }
+
+func (r *recalling) Reconcile(_ context.Context, request ctrl.Request) (ctrl.Result, error) {
+	r.last = request
+	return ctrl.Result{}, nil
+}
+
 var (
 	sawDeletion bool
 	lock        sync.Mutex
@@ -285,6 +305,8 @@ expect: {violates: [both]}`,
 	{name: "a field shows in a request", setup: counter(true), fails: true,
 		says: []string{"`update ConfigMap/default/a`, data.first was .* counting.passes"}},
 	{name: "a field does not show", setup: counter(false), fails: true, says: []string{`add "counting.passes" to Operator.Ignore`}},
+	{name: "a field holds a key", fails: true, says: []string{`add "recalling.last" to Operator.Ignore`},
+		setup: func(mgr ctrl.Manager) error { return watching(mgr).Complete(&recalling{}) }},
 	{name: "a field is ignored", setup: counter(false), operator: settle.Operator{Ignore: []string{"counting.passes"}},
 		says: []string{holds}},
 	{name: "a late reconcile sets a global variable", fails: true, says: []string{"not deterministic"},

@@ -4,7 +4,7 @@ import "encoding/json"
 
 // The messages of docs/protocol.md.
 
-const protocolVersion = 1
+const protocolVersion = 2
 
 // A command is a line from the settle program.
 type command struct {
@@ -24,6 +24,8 @@ type command struct {
 	Run   int    `json:"run"`
 	Task  *task  `json:"task"`
 	Steps []step `json:"steps"`
+	// Quiet says that the place and the log are not wanted.
+	Quiet bool `json:"quiet"`
 }
 
 type kind struct {
@@ -54,6 +56,8 @@ type step struct {
 	Seed uint64 `json:"seed"`
 	Code int    `json:"code"`
 	Body int    `json:"body"`
+	// introduce is no answer: it has the caller say who it is, and wait on.
+	introduce bool
 }
 
 type stop struct {
@@ -71,16 +75,22 @@ type progress struct {
 	Changed []string          `json:"changed,omitempty"`
 	Failure string            `json:"failure,omitempty"`
 	Blocked bool              `json:"blocked,omitempty"`
+	Again   bool              `json:"again,omitempty"`
+	Doubt   string            `json:"doubt,omitempty"`
 }
 
-// A call is what a run does at a stop.
-type call struct {
-	Type    string   `json:"type"`
-	Request *request `json:"request,omitempty"`
-	Count   int      `json:"count,omitempty"`
+// A question is a call that needs an answer.
+type question struct {
+	Type    string  `json:"type"`
+	Request request `json:"request,omitzero"`
+	Count   int     `json:"count,omitempty"`
 	// IgnoresBody says that the caller will not look at the body of a success.
 	IgnoresBody bool `json:"ignoresBody,omitempty"`
+}
 
+// An ending is the last call of a run.
+type ending struct {
+	Type         string      `json:"type"`
 	Error        string      `json:"error,omitempty"`
 	Reason       string      `json:"reason,omitempty"`
 	Terminal     bool        `json:"terminal,omitempty"`
@@ -98,21 +108,27 @@ type review struct {
 }
 
 type request struct {
-	Verb          string          `json:"verb"`
-	Store         string          `json:"store,omitempty"`
-	Kind          string          `json:"kind"`
-	Version       string          `json:"version,omitempty"`
-	Namespace     string          `json:"namespace,omitempty"`
-	Name          string          `json:"name,omitempty"`
-	Subresource   string          `json:"subresource,omitempty"`
-	LabelSelector string          `json:"labelSelector,omitempty"`
-	FieldSelector string          `json:"fieldSelector,omitempty"`
-	FieldManager  string          `json:"fieldManager,omitempty"`
-	PatchType     string          `json:"patchType,omitempty"`
-	Force         bool            `json:"force,omitempty"`
-	DryRun        bool            `json:"dryRun,omitempty"`
-	Body          json.RawMessage `json:"body,omitempty"`
+	Verb          string   `json:"verb"`
+	Store         string   `json:"store,omitempty"`
+	Kind          string   `json:"kind"`
+	Version       string   `json:"version,omitempty"`
+	Namespace     string   `json:"namespace,omitempty"`
+	Name          string   `json:"name,omitempty"`
+	Subresource   string   `json:"subresource,omitempty"`
+	LabelSelector string   `json:"labelSelector,omitempty"`
+	FieldSelector string   `json:"fieldSelector,omitempty"`
+	FieldManager  string   `json:"fieldManager,omitempty"`
+	PatchType     string   `json:"patchType,omitempty"`
+	Force         bool     `json:"force,omitempty"`
+	DryRun        bool     `json:"dryRun,omitempty"`
+	Strict        bool     `json:"strict,omitempty"`
+	Body          jsonText `json:"body,omitempty"`
 }
+
+// A jsonText is a json.RawMessage that can be part of a map's key.
+type jsonText string
+
+func (text jsonText) MarshalJSON() ([]byte, error) { return []byte(text), nil }
 
 type description struct {
 	Operator    int                     `json:"operator"`

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	mathrand "math/rand"
 	"runtime"
 	"slices"
 	"strconv"
@@ -14,11 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/cryptotest"
 	"testing/synctest"
 	"time"
-
-	kuberand "k8s.io/apimachinery/pkg/util/rand"
 )
 
 const (
@@ -32,7 +28,7 @@ const (
 // wait. Between orders the driver blocks on a channel from outside the bubble, so that clock stands still.
 type run struct {
 	instance *instance
-	orders   chan []step
+	orders   chan command
 	reports  chan report
 	ended    chan struct{}
 	dropped  atomic.Bool
@@ -42,15 +38,20 @@ type run struct {
 	// waiting holds the calls that have no answer yet; next is the one that the last stop told of.
 	waiting []*waiter
 	next    *waiter
-	finish  *call
+	finish  *ending
 	failure error
 	queued  [][2]string
 	logging bool
 	log     []string
+	// lent holds the objects that a real cache would share with the task.
+	lent  []loan
+	doubt string
 }
 
 type waiter struct {
-	call      string
+	question question
+	call     string
+	// These two are costly, and known only once it has been asked to introduce itself.
 	callers   []uintptr
 	goroutine int
 	answer    chan step
@@ -60,7 +61,10 @@ type report struct {
 	stops   []reached
 	callers []uintptr
 	log     []string
+	doubt   string
 	err     error
+	// void says that the step after the last stop drew from a generator that was not seeded.
+	void bool
 }
 
 type reached struct {
@@ -69,7 +73,7 @@ type reached struct {
 }
 
 func (s *session) start(owner *instance, what task) *run {
-	r := &run{instance: owner, orders: make(chan []step), reports: make(chan report, 1), ended: make(chan struct{})}
+	r := &run{instance: owner, orders: make(chan command), reports: make(chan report, 1), ended: make(chan struct{})}
 	go func() {
 		defer close(r.ended)
 		// synctest panics over goroutines that stay blocked. They can never move again, so they do no harm.
@@ -120,23 +124,33 @@ func (r *run) drive(t *testing.T, what task) {
 	// Off the full second, so that no age is ever exactly a duration.
 	time.Sleep(time.Until(time.Unix(what.Clock, 0).Add(time.Second / 2)))
 	begin := func(input step) { go r.perform(ctx, what, input) }
-	for steps := range r.orders {
+	random := r.instance.session.random
+	for order := range r.orders {
 		var done report
-		for index, one := range steps {
-			r.locked(func() { r.logging, r.log = index == len(steps)-1, nil })
+		for index, one := range order.Steps {
+			detailed := index == len(order.Steps)-1 && !order.Quiet
+			at := occasion{verb: what.Type, code: one.Code}
+			if r.next != nil {
+				at.verb, at.kind = r.next.question.Request.Verb, r.next.question.Request.Kind
+			}
+			r.locked(func() { r.logging, r.log = detailed, nil })
 			time.Sleep(time.Duration(one.Wait) * time.Second)
-			reseed(t, one.Seed)
+			random.beforeStep(t, at, one.Seed)
 			if begin != nil {
 				begin(one)
 				begin = nil
 			} else if !r.answer(one) {
 				break
 			}
-			if done.err = r.reachStop(&done); done.err != nil {
+			done.err = r.reachStop(&done, detailed)
+			if done.void = random.afterStep(at); done.void {
+				done.stops, done.err = done.stops[:index], nil
+			}
+			if done.void || done.err != nil {
 				break
 			}
 		}
-		r.locked(func() { done.log = r.log })
+		r.locked(func() { done.log, done.doubt = r.log, r.doubt })
 		r.reports <- done
 	}
 	cancel()
@@ -148,12 +162,6 @@ func (r *run) drive(t *testing.T, what task) {
 	time.Sleep(afterlife)
 }
 
-func reseed(t *testing.T, seed uint64) {
-	cryptotest.SetGlobalRandom(t, seed)
-	mathrand.Seed(int64(seed)) //nolint:staticcheck // Nothing else reaches the generator that operators use.
-	kuberand.Seed(int64(seed))
-}
-
 func (r *run) locked(do func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -161,10 +169,10 @@ func (r *run) locked(do func()) {
 }
 
 func (r *run) perform(ctx context.Context, what task, input step) {
-	finish := call{Panic: "the goroutine exits without returning"}
+	finish := ending{Panic: "the goroutine exits without returning"}
 	defer func() {
 		if cause := recover(); cause != nil {
-			finish = call{Panic: fmt.Sprintf("%v\n%s", cause, stackText(callers()))}
+			finish = ending{Panic: fmt.Sprintf("%v\n%s", cause, stackText(callers()))}
 		}
 		r.locked(func() {
 			finish.Type = "finish"
@@ -174,6 +182,7 @@ func (r *run) perform(ctx context.Context, what task, input step) {
 		r.signal()
 	}()
 	finish = r.instance.perform(ctx, what, input.Body)
+	r.checkLoans()
 }
 
 func (r *run) signal() {
@@ -216,7 +225,7 @@ func (r *run) distinctCalls() []*waiter {
 }
 
 // reachStop lets the task go on until it has ended or needs an answer.
-func (r *run) reachStop(done *report) error {
+func (r *run) reachStop(done *report, detailed bool) error {
 	for {
 		synctest.Wait()
 		var idle bool
@@ -236,6 +245,9 @@ func (r *run) reachStop(done *report) error {
 	if finished {
 		time.Sleep(afterlife)
 	}
+	if detailed || finished || len(r.waiters()) > 1 {
+		r.introduceWaiters()
+	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -249,7 +261,7 @@ func (r *run) reachStop(done *report) error {
 	case finished:
 		at.call = encode(*r.finish)
 	case r.next == nil && len(choices) > 1:
-		at.call, done.callers = encode(call{Type: "choose", Count: len(choices)}), choices[0].callers
+		at.call, done.callers = encode(question{Type: "choose", Count: len(choices)}), choices[0].callers
 	default:
 		r.next = cmp.Or(r.next, choices[0])
 		at.call, done.callers = r.next.call, r.next.callers
@@ -258,24 +270,38 @@ func (r *run) reachStop(done *report) error {
 	return nil
 }
 
-func encode(c call) string {
-	text, err := json.Marshal(c)
-	if err != nil {
-		panic(fmt.Errorf("a request's body is no JSON: %w", err))
+func (r *run) waiters() (all []*waiter) {
+	r.locked(func() { all = slices.Clone(r.waiting) })
+	return all
+}
+
+func (r *run) introduceWaiters() {
+	for _, w := range r.waiters() {
+		if w.callers == nil {
+			w.answer <- step{introduce: true}
+			synctest.Wait()
+		}
 	}
+}
+
+func encode(call any) string {
+	text, err := json.Marshal(call)
+	must(err)
 	return string(text)
 }
 
 // ask makes a call for the operator, and waits for the answer.
-func ask(c call) (step, error) {
+func ask(q question) (step, error) {
 	r := running.Load()
 	if r == nil {
 		return step{}, errors.New("settle: the cluster can be called only from reconcilers, event handlers and webhooks")
 	}
-	w := &waiter{call: encode(c), callers: callers(), answer: make(chan step, 1)}
-	if !onTaskGoroutine(w.callers) {
-		w.goroutine = goroutineNumber()
+	text, err := r.instance.session.encoded(q)
+	if err != nil {
+		return step{}, refuse("the body of its %s of %s is no JSON; keep the ContentType of the manager's config",
+			q.Request.Verb, q.Request.Kind)
 	}
+	w := &waiter{question: q, call: text, answer: make(chan step, 1)}
 	r.mu.Lock()
 	if r.dropped.Load() {
 		close(w.answer)
@@ -284,11 +310,27 @@ func ask(c call) (step, error) {
 		r.signal()
 	}
 	r.mu.Unlock()
-	answer, alive := <-w.answer
-	if !alive {
-		runtime.Goexit()
+	for answer := range w.answer {
+		if !answer.introduce {
+			return answer, nil
+		}
+		if w.callers = callers(); !onTaskGoroutine(w.callers) {
+			w.goroutine = goroutineNumber()
+		}
 	}
-	return answer, nil
+	runtime.Goexit()
+	return step{}, nil
+}
+
+// doubt keeps a search from saying that a property holds, unless Operator.Ignore has the name. Violations still count.
+func doubt(what, name string) {
+	r := running.Load()
+	if r == nil || slices.Contains(r.instance.operator.Ignore, name) {
+		return
+	}
+	r.locked(func() {
+		r.doubt = fmt.Sprintf("%s, which is not modelled; to check the operator without that, add %q to Operator.Ignore", what, name)
+	})
 }
 
 // refuse ends the check, because the operator does something that is not modelled. It could ignore a mere error.

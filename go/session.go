@@ -21,6 +21,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	kuberuntime "k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
@@ -34,7 +35,10 @@ type session struct {
 
 	instances []*instance
 	documents []json.RawMessage
+	objects   memo[decodedKey, kuberuntime.Object]
+	questions memo[question, string]
 	callIDs   map[string]int
+	random    generators
 	runs      map[int]*run
 	// hang is set once a run is beyond control. Its goroutine could disturb any other.
 	hang error
@@ -45,7 +49,7 @@ type session struct {
 var running atomic.Pointer[run]
 
 func newSession(t *testing.T, operators []Operator, replaying bool) *session {
-	s := &session{t: t, operators: operators, replaying: replaying,
+	s := &session{t: t, operators: operators, replaying: replaying, random: newGenerators(replaying),
 		documents: []json.RawMessage{json.RawMessage("null")}, callIDs: map[string]int{}, runs: map[int]*run{}}
 	if !replaying {
 		for _, operator := range operators {
@@ -200,7 +204,7 @@ func (s *session) advance(c command) (any, error) {
 	}
 	r := s.runs[c.Run]
 	running.Store(r)
-	r.orders <- c.Steps
+	r.orders <- c
 	report, done := r.await(min(s.patience, time.Second))
 	// A run that waits at a call may hold a lock that this one needs.
 	if !done && len(s.runs) > 1 && waitsForLock() {
@@ -217,7 +221,7 @@ func (s *session) advance(c command) (any, error) {
 		return nil, s.hang
 	}
 
-	reply := progress{Log: report.log, Changed: r.instance.changedFields()}
+	reply := progress{Log: report.log, Doubt: report.doubt, Again: report.void, Changed: r.instance.changedFields()}
 	if report.err != nil {
 		reply.Failure = report.err.Error()
 	}

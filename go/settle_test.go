@@ -36,7 +36,7 @@ type example struct {
 	fails bool
 }
 
-var examples = slices.Concat(clockExamples, chanceExamples, faultyExamples, managerExamples)
+var examples = slices.Concat(clockExamples, chanceExamples, faultyExamples, managerExamples, cacheExamples)
 
 const (
 	opening  = "controllers: [{go: example}]\nobjects:\n  - {kind: ConfigMap, metadata: {name: a}, data: {size: '1'}}\n"

@@ -2,6 +2,7 @@ package settle
 
 import (
 	"fmt"
+	"iter"
 	"runtime"
 	"slices"
 	"strconv"
@@ -17,22 +18,23 @@ func callers() []uintptr {
 	return addresses[:runtime.Callers(2, addresses)]
 }
 
-func operatorFrames(addresses []uintptr) []runtime.Frame {
-	var own []runtime.Frame
-	frames := runtime.CallersFrames(addresses)
-	for more := len(addresses) > 0; more; {
-		var frame runtime.Frame
-		frame, more = frames.Next()
-		if !slices.ContainsFunc(plumbing, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) }) {
-			own = append(own, frame)
+func operatorFrames(addresses []uintptr) iter.Seq[runtime.Frame] {
+	return func(yield func(runtime.Frame) bool) {
+		frames := runtime.CallersFrames(addresses)
+		for more := len(addresses) > 0; more; {
+			var frame runtime.Frame
+			frame, more = frames.Next()
+			isPlumbing := slices.ContainsFunc(plumbing, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) })
+			if !isPlumbing && !yield(frame) {
+				return
+			}
 		}
 	}
-	return own
 }
 
 func placeOf(addresses []uintptr) (string, int) {
-	if frames := operatorFrames(addresses); len(frames) > 0 {
-		return frames[0].File, frames[0].Line
+	for frame := range operatorFrames(addresses) {
+		return frame.File, frame.Line
 	}
 	return "", 0
 }
@@ -40,7 +42,7 @@ func placeOf(addresses []uintptr) (string, int) {
 // stackText holds no addresses, so it is the same in every run.
 func stackText(addresses []uintptr) string {
 	var lines []string
-	for _, frame := range operatorFrames(addresses) {
+	for frame := range operatorFrames(addresses) {
 		lines = append(lines, fmt.Sprintf("  %s\n    %s:%d", frame.Function, frame.File, frame.Line))
 	}
 	return strings.Join(lines, "\n")

@@ -31,7 +31,7 @@ func With(mgr manager.Manager, into any) error {
 // Choose gives any number below count: the search tries each. It is for stubs whose real counterpart may do several
 // things.
 func Choose(count int) int {
-	answer, err := ask(call{Type: "choose", Count: count})
+	answer, err := ask(question{Type: "choose", Count: count})
 	must(err)
 	choice, _ := strconv.Atoi(string(running.Load().instance.session.documents[answer.Body]))
 	return choice
@@ -71,7 +71,7 @@ func (s Store) Patch(kind, name string, value any) error {
 	if err != nil {
 		return err
 	}
-	return s.send(request{Verb: "patch", PatchType: "merge", Kind: kind, Name: name, Body: body}, nil)
+	return s.send(request{Verb: "patch", PatchType: "merge", Kind: kind, Name: name, Body: jsonText(body)}, nil)
 }
 
 // Delete fails if there is no object of that name.
@@ -93,18 +93,17 @@ func (s Store) create(kind, key, name string, value any) (string, error) {
 		object[field] = content
 	}
 	object["kind"], object["metadata"] = kind, map[string]string{key: name}
-	out := request{Verb: "create", Kind: kind}
-	if out.Body, err = json.Marshal(object); err != nil {
+	if text, err = json.Marshal(object); err != nil {
 		return "", err
 	}
 	var created struct{ Metadata struct{ Name string } }
-	err = s.send(out, &created)
+	err = s.send(request{Verb: "create", Kind: kind, Body: jsonText(text)}, &created)
 	return created.Metadata.Name, err
 }
 
 func (s Store) send(out request, into any) error {
 	out.Store = string(s)
-	answer, err := ask(call{Type: "api", Request: &out, IgnoresBody: into == nil})
+	answer, err := ask(question{Type: "api", Request: out, IgnoresBody: into == nil})
 	if err != nil {
 		return err
 	}

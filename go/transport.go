@@ -3,9 +3,11 @@ package settle
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -55,11 +57,52 @@ func (t transport) RoundTrip(in *http.Request) (*http.Response, error) {
 	if err := complete(out, in, body); err != nil {
 		return nil, err
 	}
-	answer, err := ask(call{Type: "api", Request: out})
-	if err != nil {
-		return nil, err
+	return t.send(in, *out)
+}
+
+func (t transport) send(in *http.Request, out request) (*http.Response, error) {
+	s := t.owner.session
+	var start position
+	var limit int
+	if out.Verb == "list" {
+		query := in.URL.Query()
+		limit, _ = strconv.Atoi(query.Get("limit"))
+		if token := query.Get("continue"); token != "" {
+			if _, err := fmt.Sscanf(token, tokenFormat, &start.document, &start.index); err != nil {
+				return nil, refuse("it continues a list with a token that it was not given")
+			}
+			return respond(in, http.StatusOK, s.page(start, limit))
+		}
 	}
-	return respond(in, answer.Code, t.owner.session.documents[answer.Body])
+	answer, err := ask(question{Type: "api", Request: out})
+	switch succeeded := answer.Code < http.StatusMultipleChoices; {
+	case err != nil:
+		return nil, err
+	case succeeded && limit > 0:
+		return respond(in, answer.Code, s.page(position{document: answer.Body}, limit))
+	case succeeded && s.takeShortCut(in.Context(), answer.Body):
+		return respond(in, answer.Code, json.RawMessage("{}"))
+	}
+	return respond(in, answer.Code, s.documents[answer.Body])
+}
+
+// A position is where a list goes on. All pages show the moment of the first, so only that one is a call.
+type position struct{ document, index int }
+
+const tokenFormat = "page-%d-%d"
+
+func (s *session) page(start position, limit int) any {
+	var list struct {
+		metav1.TypeMeta
+		Metadata metav1.ListMeta   `json:"metadata"`
+		Items    []json.RawMessage `json:"items"`
+	}
+	must(json.Unmarshal(s.documents[start.document], &list))
+	list.Items = list.Items[start.index:]
+	if limit > 0 && len(list.Items) > limit {
+		list.Items, list.Metadata.Continue = list.Items[:limit], fmt.Sprintf(tokenFormat, start.document, start.index+limit)
+	}
+	return list
 }
 
 // splitPath gives the parts after /api/VERSION or /apis/GROUP/VERSION.
@@ -104,14 +147,16 @@ func complete(out *request, in *http.Request, body []byte) error {
 	if in.Method == http.MethodPatch {
 		out.PatchType = patchTypes[types.PatchType(in.Header.Get("Content-Type"))]
 	}
-	out.Body = body
-	if len(body) == 0 || json.Valid(body) {
-		return nil
+	out.Strict = query.Get("fieldValidation") == metav1.FieldValidationStrict
+	if in.Method == http.MethodGet && query.Get("resourceVersion") != "" {
+		doubt("it reads "+out.Kind+" at a resourceVersion, and so may get an old state from the API server", "reads at a resourceVersion")
 	}
-	var err error
-	if out.Body, err = yaml.YAMLToJSON(body); err != nil || out.PatchType != "apply" {
-		return refuse("the body of %s %s is no JSON; keep the ContentType of the manager's config", in.Method, in.URL.Path)
+	if out.PatchType == "apply" && !json.Valid(body) {
+		if converted, err := yaml.YAMLToJSON(body); err == nil {
+			body = converted
+		}
 	}
+	out.Body = jsonText(body)
 	return nil
 }
 

@@ -1,11 +1,13 @@
 package settle
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"reflect"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 )
@@ -14,7 +16,8 @@ import (
 // The order of the layers is that of the documentation of cache.Options.
 func (c *modelCache) settings(k *kind, namespace string) (cache.Config, bool) {
 	own := c.byObject[k]
-	layers := []cache.Config{{LabelSelector: own.Label, FieldSelector: own.Field, Transform: own.Transform}}
+	layers := []cache.Config{{LabelSelector: own.Label, FieldSelector: own.Field, Transform: own.Transform,
+		UnsafeDisableDeepCopy: own.UnsafeDisableDeepCopy}}
 	namespaces := own.Namespaces
 	if namespaces == nil {
 		namespaces = c.options.DefaultNamespaces
@@ -30,7 +33,7 @@ func (c *modelCache) settings(k *kind, namespace string) (cache.Config, bool) {
 		layers = []cache.Config{first, layers[0], c.options.DefaultNamespaces[namespace]}
 	}
 	result := cache.Config{LabelSelector: c.options.DefaultLabelSelector, FieldSelector: c.options.DefaultFieldSelector,
-		Transform: c.options.DefaultTransform}
+		Transform: c.options.DefaultTransform, UnsafeDisableDeepCopy: c.options.DefaultUnsafeDisableDeepCopy}
 	for index := len(layers) - 1; index >= 0; index-- {
 		if layers[index].LabelSelector != nil {
 			result.LabelSelector = layers[index].LabelSelector
@@ -41,6 +44,7 @@ func (c *modelCache) settings(k *kind, namespace string) (cache.Config, bool) {
 		if layers[index].Transform != nil {
 			result.Transform = layers[index].Transform
 		}
+		result.UnsafeDisableDeepCopy = cmp.Or(layers[index].UnsafeDisableDeepCopy, result.UnsafeDisableDeepCopy)
 	}
 	return result, true
 }
@@ -88,13 +92,25 @@ func (c *modelCache) view(id string, document int) (result view, err error) {
 	if result.Cached = cached; !cached || settings.Transform == nil {
 		return result, nil
 	}
-	var object runtime.Object = &unstructured.Unstructured{}
-	if typed, err := c.options.Scheme.New(schema.GroupVersionKind{Group: k.Group, Version: k.Versions[0], Kind: k.Name}); err == nil {
-		object = typed
-	}
-	if err := decodeObject(text, object); err != nil {
+	object, err := decodeObject(text, c.transformedAs(k))
+	if err != nil {
 		return result, err
 	}
 	result.Transformed, err = settings.Transform(object)
 	return result, err
+}
+
+// transformedAs gives the type that a transform expects. Metadata alone would not do for those who read the rest.
+func (c *modelCache) transformedAs(k *kind) reflect.Type {
+	for _, one := range c.informers {
+		if one.kind == k && one.as != reflect.TypeFor[metav1.PartialObjectMetadata]() {
+			return one.as
+		}
+	}
+	for _, version := range k.Versions {
+		if as, known := c.options.Scheme.AllKnownTypes()[schema.GroupVersionKind{Group: k.Group, Version: version, Kind: k.Name}]; known {
+			return as
+		}
+	}
+	return reflect.TypeFor[unstructured.Unstructured]()
 }

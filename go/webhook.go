@@ -23,7 +23,7 @@ func (w *webhookServer) Register(path string, hook http.Handler) {
 	w.hooks[path] = hook
 }
 
-func (w *webhookServer) admit(ctx context.Context, path string, question json.RawMessage) call {
+func (w *webhookServer) admit(ctx context.Context, path string, question json.RawMessage) ending {
 	post := httptest.NewRequestWithContext(ctx, http.MethodPost, path, bytes.NewReader(question))
 	post.Header.Set("Content-Type", "application/json")
 	recorder := httptest.NewRecorder()
@@ -37,7 +37,7 @@ func (w *webhookServer) admit(ctx context.Context, path string, question json.Ra
 		}
 	}
 	if json.Unmarshal(recorder.Body.Bytes(), &exchange) != nil {
-		return call{Error: fmt.Sprintf("it answers %d %s", recorder.Code, recorder.Body)}
+		return ending{Error: fmt.Sprintf("it answers %d %s", recorder.Code, recorder.Body)}
 	}
 	must(json.Unmarshal(question, &exchange))
 	verdict := exchange.Response.review
@@ -47,8 +47,8 @@ func (w *webhookServer) admit(ctx context.Context, path string, question json.Ra
 			verdict.Object, err = patch.Apply(exchange.Request.Object)
 		}
 		if err != nil {
-			return call{Error: fmt.Sprintf("its patch does not apply: %v", err)}
+			return ending{Error: fmt.Sprintf("its patch does not apply: %v", err)}
 		}
 	}
-	return call{Review: &verdict}
+	return ending{Review: &verdict}
 }

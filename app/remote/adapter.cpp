@@ -14,7 +14,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int protocolVersion = 1;
+constexpr int protocolVersion = 2;
+/// Version 2 only adds to it.
+constexpr int oldestProtocolVersion = 1;
 constexpr int repliesDescriptor = 3;
 constexpr int commandsDescriptor = 4;
 
@@ -141,7 +143,7 @@ Adapter::Adapter(bool replaying)
     : channel_(std::make_unique<Channel>(repliesDescriptor, commandsDescriptor)),
       prober_(std::make_unique<Prober>(*channel_, replaying)) {
   const Json greeting = channel_->ask(Json::object({{"op", "hello"}, {"version", protocolVersion}}));
-  if (greeting["version"] != protocolVersion) {
+  if (greeting["version"].asInt() < oldestProtocolVersion || greeting["version"].asInt() > protocolVersion) {
     throw InputError({},
                      fmt::format("this program speaks version {} of the adapter protocol, and the adapter version {}; "
                                  "take both from the same release of settle",

@@ -21,10 +21,16 @@ Channel::Channel(int replies, int commands) : replies_(fdopen(replies, "r")), co
   std::signal(SIGPIPE, SIG_IGN);
 }
 
-Json Channel::ask(Json command) {
-  if (!unsent_.empty()) command.set("documents", std::exchange(unsent_, {}));
-  if (!dropped_.empty()) command.set("drop", std::exchange(dropped_, {}));
-  const std::string line = command.dump() + "\n";
+Json Channel::ask(const Json& command) {
+  const std::string text = command.dump();
+  return askMembers(std::string_view(text).substr(1, text.size() - 2));
+}
+
+Json Channel::askMembers(std::string_view members) {
+  std::string line = "{";
+  if (!unsent_.empty()) line += R"("documents":)" + std::exchange(unsent_, {}).dump() + ",";
+  if (!dropped_.empty()) line += R"("drop":)" + std::exchange(dropped_, {}).dump() + ",";
+  line.append(members).append("}\n");
   if (std::fputs(line.c_str(), commands_.get()) < 0 || std::fflush(commands_.get()) != 0) ended();
   Json reply = readLine();
   if (reply.contains("error")) throw BrokenController({}, reply["error"].asString());

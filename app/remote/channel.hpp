@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <deque>
 #include <memory>
+#include <string_view>
 #include <unordered_map>
 
 #include "model/objects/json.hpp"
@@ -17,7 +18,9 @@ class Channel {
   Channel(int replies, int commands);
 
   /// Throws BrokenController if the reply is an error, or if none comes.
-  Json ask(Json command);
+  Json ask(const Json& command);
+  /// The same, given the text between the command's braces. Most commands are made faster that way.
+  Json askMembers(std::string_view members);
 
   /// The id by which commands refer to a value. The next command brings the value along if it is new.
   std::size_t document(const Json& value);

@@ -1,6 +1,9 @@
 #include "app/remote/player.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <iterator>
 
 namespace settle::remote {
 namespace {
@@ -91,7 +94,8 @@ std::variant<Played, Departure> Player::play(const Node& node, const Setting& se
   while (run.steps < segments.size()) {
     auto departure = run.steps > 0 ? verify(run.last.outcome, *segments[run.steps - 1].caller) : std::nullopt;
     if (!departure) {
-      const Json reply = channel_.ask(commandFor(run, segments));
+      const Json reply = channel_.askMembers(commandFor(run, segments, lane));
+      if (doubt_.empty()) doubt_ = reply["doubt"].asString();
       for (const Json& field : reply["changed"].items()) changedFields_.insert(field.asString());
       if (reply.contains("changed") || reply["blocked"].asBool()) {
         mayPark_ = false;
@@ -102,6 +106,10 @@ std::variant<Played, Departure> Player::play(const Node& node, const Setting& se
         continue;
       }
       departure = absorb(run, segments, reply);
+      if (!departure && reply["again"].asBool()) {
+        channel_.drop(run.id);
+        run = resumeOrStart(node, setting, Lane::None);
+      }
     }
     if (departure) {
       channel_.drop(run.id);
@@ -127,11 +135,15 @@ Player::Run Player::resumeOrStart(const Node& node, const Setting& setting, Lane
 }
 
 // A command holds as many steps as can be made without knowing the run's clock.
-Json Player::commandFor(Run& run, const std::vector<Segment>& segments) {
+std::string Player::commandFor(Run& run, const std::vector<Segment>& segments, Lane lane) {
   Frame& frame = run.last.outcome.frame;
-  Json command = Json::object({{"op", "run"}, {"run", run.id}});
-  if (run.steps == 0) command.set("task", Json(segments.front().answered->task).set("clock", frame.setting.origin()));
-  Json steps;
+  std::string command = fmt::format(R"("op":"run","run":{},)", run.id);
+  if (lane == Lane::Second) command += R"("quiet":true,)";
+  if (run.steps == 0) {
+    command +=
+        fmt::format(R"("task":{},)", Json(segments.front().answered->task).set("clock", frame.setting.origin()).dump());
+  }
+  command += R"("steps":[)";
   for (std::size_t index = run.steps; index < segments.size(); ++index) {
     const Node& answered = *segments[index].answered;
     const Node* caller = answered.parent;
@@ -144,30 +156,30 @@ Json Player::commandFor(Run& run, const std::vector<Segment>& segments) {
     }
     const auto [document, isNew] = answered.documents.try_emplace(frame.signature(answered.moments));
     if (isNew) document->second = channel_.document(frame.realise(answered.answer.body));
-    steps.push(Json::object({{"wait", wait},
-                             {"seed", segments[index].seed.value_or(seedOf(frame.setting.seed, index))},
-                             {"code", answered.answer.code},
-                             {"body", document->second}}));
+    fmt::format_to(std::back_inserter(command), R"({{"wait":{},"seed":{},"code":{},"body":{}}},)", wait,
+                   segments[index].seed.value_or(seedOf(frame.setting.seed, index)), answered.answer.code,
+                   document->second);
   }
-  return command.set("steps", steps);
+  command.back() = ']';
+  return command;
 }
 
 std::optional<Departure> Player::absorb(Run& run, const std::vector<Segment>& segments, const Json& reply) {
   Outcome& outcome = run.last.outcome;
   const auto stops = reply["stops"].items();
   if (run.steps + stops.size() > segments.size()) throw BrokenController({}, "the adapter reports too many stops");
+  const bool cutShort = reply.contains("failure") || reply["again"].asBool();
   for (const Json& stop : stops) {
     outcome.conduct = &conductOf(stop["call"].asInt(), outcome.frame.setting.shifted);
     outcome.clock = stop["clock"].asInt();
     const Node* caller = segments[run.steps++].caller;
     // A run that was given answers to other calls than its own may fail for that reason alone.
-    if (caller == nullptr || (&stop == &stops.back() && !reply.contains("failure"))) break;
+    if (caller == nullptr || (&stop == &stops.back() && !cutShort)) break;
     if (auto departure = verify(outcome, *caller)) return departure;
   }
-  if (reply.contains("failure") || stops.empty()) {
+  if (reply.contains("failure") || (stops.empty() && !cutShort)) {
     channel_.drop(run.id);
-    throw BrokenController(
-        {}, stops.empty() && !reply.contains("failure") ? "the adapter reports no stop" : reply["failure"].asString());
+    throw BrokenController({}, cutShort ? reply["failure"].asString() : "the adapter reports no stop");
   }
   run.last.where = {reply["file"].asString(), static_cast<int>(reply["line"].asInt())};
   run.last.log.clear();

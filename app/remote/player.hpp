@@ -69,7 +69,7 @@ struct Played {
 /// Runs histories in the operator's process. A run can stay parked at its call, so that one more answer costs one step.
 class Player {
  public:
-  /// Runs are parked for the two frames that every history is played in.
+  /// Runs are parked for the two frames that every history is played in. The second gives no place or log.
   enum class Lane : std::uint8_t { First, Second, None };
 
   Player(Channel& channel, const LooseLists& looseLists) : channel_(channel), looseLists_(looseLists) {}
@@ -85,6 +85,8 @@ class Player {
   static Past pastOf(const Node& node);
   /// The fields of reconcilers that have changed.
   [[nodiscard]] const std::set<std::string>& changedFields() const { return changedFields_; }
+  /// The first thing that the adapter has seen which it cannot model and which may hide a violation, or empty.
+  [[nodiscard]] const std::string& doubt() const { return doubt_; }
   /// How often a run has made a call of this shape again.
   [[nodiscard]] unsigned repeats(const std::string& shape) { return repeats_[shape]; }
 
@@ -103,7 +105,7 @@ class Player {
 
   static std::vector<Segment> segmentsOf(const Node& node);
   Run resumeOrStart(const Node& node, const Setting& setting, Lane lane);
-  Json commandFor(Run& run, const std::vector<Segment>& segments);
+  std::string commandFor(Run& run, const std::vector<Segment>& segments, Lane lane);
   std::optional<Departure> absorb(Run& run, const std::vector<Segment>& segments, const Json& reply);
   const Conduct& conductOf(std::int64_t id, bool shifted);
   void park(const Node& node, Lane lane, Run&& run);
@@ -117,6 +119,7 @@ class Player {
   /// False once runs have been seen to share a lock or a field.
   bool mayPark_ = true;
   std::set<std::string> changedFields_;
+  std::string doubt_;
   std::unordered_map<std::string, unsigned> repeats_;
 };
 

@@ -143,6 +143,7 @@ void Prober::confirm(bool holds) {
   examples_.clear();
   endings_.clear();
 
+  if (holds && !player_.doubt().empty()) throw BrokenController({}, player_.doubt());
   if (const std::vector<std::string> fields = memories(); holds && !fields.empty()) {
     throw BrokenController({}, fmt::format("the field {0} changes while the operator runs, and such memory is not "
                                            "modelled; if it has no bearing on any call, add \"{0}\" to Operator.Ignore",
