@@ -47,9 +47,11 @@ void Secrets::learn(const Trace& trace) {
     learnChanges(step.changes);
   }
   // A Secret may also hold the name of its product, which is in every line of a controller that is named after it.
-  for (const Step& step : trace.steps) {
+  std::set<std::string_view> actors;
+  for (const Step& step : trace.steps) actors.insert(step.name.actor);
+  for (const std::string_view actor : actors) {
     for (const auto& known : known_) {
-      if (step.name.actor.starts_with(known.first)) names_.insert(known.first);
+      if (actor.starts_with(known.first)) names_.insert(known.first);
     }
   }
 }
@@ -106,27 +108,41 @@ void Secrets::add(const std::string& plain, const std::string& encoded) {
   }
 }
 
-std::string Secrets::rewrite(std::string_view text, Replace replace) const {
-  struct Match {
-    std::size_t offset;
-    std::size_t length;
-    const Spelling* spelling;
-  };
-  std::vector<Match> matches;
-  for (const auto& [value, spelling] : known_) {
-    if (names_.contains(value)) continue;
-    for (std::size_t at = text.find(value); at != std::string_view::npos; at = text.find(value, at + value.size())) {
-      if (standsOut(text, at, value.size())) matches.push_back({at, value.size(), &spelling});
-    }
+// The sorted values serve as a trie, so most places of a text cost one look-up, however many values there are.
+std::vector<Secrets::Known::const_iterator> Secrets::candidatesAt(std::string_view text) const {
+  std::vector<Known::const_iterator> found;
+  for (std::size_t length = 1; length <= std::min(text.size(), hiddenAnywhere); ++length) {
+    const std::string_view head = text.substr(0, length);
+    auto entry = known_.lower_bound(head);
+    const auto fits = [&] { return entry != known_.end() && entry->first.starts_with(head); };
+    if (!fits()) break;
+    if (length < hiddenAnywhere && entry->first == head) found.push_back(entry);
+    for (; length == hiddenAnywhere && fits(); ++entry) found.push_back(entry);
   }
-  std::sort(matches.begin(), matches.end(), [](const Match& left, const Match& right) {
-    return std::pair(left.offset, right.length) < std::pair(right.offset, left.length);
-  });
+  return found;
+}
+
+std::string Secrets::rewrite(std::string_view text, Replace replace) const {
+  if (empty()) return std::string(text);
   std::string result;
   std::size_t copied = 0;
-  for (const Match& match : matches) {
-    if (match.offset >= copied) result.append(text.substr(copied, match.offset - copied)) += replace(*match.spelling);
-    copied = std::max(copied, match.offset + match.length);
+  // Where the last occurrence of each value ends. One that overlaps it does not count.
+  std::map<const Spelling*, std::size_t> ends;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const Spelling* longest = nullptr;
+    std::size_t end = at;
+    for (const auto entry : candidatesAt(text.substr(at))) {
+      const auto& [value, spelling] = *entry;
+      const auto last = ends.find(&spelling);
+      if ((last != ends.end() && last->second > at) || !text.substr(at).starts_with(value)) continue;
+      ends[&spelling] = at + value.size();
+      if (names_.contains(value) || !standsOut(text, at, value.size())) continue;
+      longest = &spelling;
+      end = at + value.size();
+    }
+    if (longest == nullptr) continue;
+    if (at >= copied) result.append(text.substr(copied, at - copied)) += replace(*longest);
+    copied = std::max(copied, end);
   }
   return result.append(text.substr(copied));
 }

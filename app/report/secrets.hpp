@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/world/trace.hpp"
 
@@ -32,6 +33,7 @@ class Secrets {
     std::size_t number = 0;
     bool base64 = false;
   };
+  using Known = std::map<std::string, Spelling, std::less<>>;
   using Replace = std::string (*)(const Spelling&);
 
   void learnNames(const Json& document);
@@ -39,10 +41,12 @@ class Secrets {
   void learnBody(const Json& body);
   void learnField(std::string_view field, const Json& values);
   void add(const std::string& plain, const std::string& encoded);
+  /// The values that the text may start with, the shorter before the longer.
+  [[nodiscard]] std::vector<Known::const_iterator> candidatesAt(std::string_view text) const;
   [[nodiscard]] std::string rewrite(std::string_view text, Replace replace) const;
   [[nodiscard]] Json rewrite(const Json& value, Replace replace, bool inSecret) const;
 
-  std::map<std::string, Spelling, std::less<>> known_;
+  Known known_;
   std::size_t count_ = 0;
   /// A value that is also the name of an object is no secret outside its Secret.
   std::set<std::string, std::less<>> names_;

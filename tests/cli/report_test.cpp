@@ -179,6 +179,15 @@ variants:
   }
 }
 
+TEST_CASE("values are hidden where they overlap, repeat or begin alike") {
+  report::Secrets secrets;
+  secrets.learn(Json::parse(R"({"kind": "Secret", "metadata": {"name": "public-name"}, "stringData":
+      {"a": "password-1", "b": "password-12", "c": "rd-12-tail", "d": "word", "e": "ab", "f": "public-name"}})"));
+  CHECK(secrets.hide("password-12 password-1password-1 password-") == "<secret 2> <secret 1><secret 1> password-");
+  CHECK(secrets.hide("(password-12-tail)") == "(<secret 2>)");
+  CHECK(secrets.hide("a word, swords, ab, 'ab', public-name") == "a <secret 4>, swords, ab, '<secret 5>', public-name");
+}
+
 TEST_CASE("users' text stays text") {
   Desk desk;
   const std::string file = desk.quirky(
