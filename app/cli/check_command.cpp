@@ -4,11 +4,11 @@
 #include <exception>
 #include <ostream>
 
+#include "app/cli/batches.hpp"
 #include "app/cli/publish.hpp"
 #include "app/cli/resources.hpp"
 #include "app/cli/scenarios.hpp"
 #include "app/report/text.hpp"
-#include "model/world/simulate.hpp"
 
 namespace settle::cli {
 namespace {
@@ -44,14 +44,8 @@ Exit searchAndReport(const Invocation& call, bool simulated, const Search& searc
   const Arguments& arguments = call.arguments;
   const Searcher searcher(call, 1);
   Searcher::Searched searched;
-  try {
-    searched = searcher.run(arguments.scenario, arguments.variant.value_or(""), search);
-  } catch (const InputError& error) {
-    // A report left by an earlier run must not stand for this one.
-    const report::TestCase broken = report::brokenTest(arguments.scenario, "scenario", error);
-    publishTests(call, {&broken, 1});
-    throw;
-  }
+  publishingErrors(call, arguments.scenario,
+                   [&] { searched = searcher.run(arguments.scenario, arguments.variant.value_or(""), search); });
   report::Outcome& outcome = searched.outcome;
   outcome.simulated = simulated;
 
@@ -97,7 +91,11 @@ Exit simulateCommand(const Invocation& call) {
                                 .only = arguments.property,
                                 .interrupt = call.console.catchSignals(),
                                 .heldBytes = memoryMeter()};
-  return searchAndReport(call, true, [&](const Scenario& scenario) { return simulate(scenario, options); });
+  // An adapter serves one thread.
+  const unsigned threads = call.adapter != nullptr ? 1 : arguments.threads.value_or(availableCores());
+  return searchAndReport(call, true, [&](const Scenario& scenario) {
+    return simulateInBatches(scenario, options, threads, arguments.limits.states);
+  });
 }
 
 }  // namespace settle::cli

@@ -9,6 +9,9 @@
 #include "model/runtime/registry.hpp"
 
 namespace settle {
+namespace cli {
+class LastWords;
+}
 
 /// All of settle's commands, for a program with controllers of its own:
 ///
@@ -26,6 +29,8 @@ struct Console {
   std::function<std::string(const char* name)> variable = [](const char*) { return std::string(); };
   /// Called by a command that can end early with a result. It ends when the flag is set.
   std::function<const std::atomic<bool>*()> catchSignals = [] { return nullptr; };
+  /// Null unless something watches for controllers that never come back.
+  cli::LastWords* lastWords = nullptr;
 };
 
 /// The same without a process. `arguments` come after the program's name. Returns the exit code.

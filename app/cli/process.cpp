@@ -9,6 +9,7 @@
 
 #include "app/cli/command_line.hpp"
 #include "app/cli/commands.hpp"
+#include "app/cli/last_words.hpp"
 #include "app/report/words.hpp"
 #include "model/runtime/watchdog.hpp"
 
@@ -52,17 +53,28 @@ std::string variable(const char* name) {
 int runCommandLine(int argc, char** argv, const Registry& registry) {
   // A limit on file size should fail a write, as a full disk does, and not end the process half-way through one.
   std::signal(SIGXFSZ, SIG_IGN);
+  cli::LastWords lastWords;
   const Console console{.in = std::cin,
                         .out = std::cout,
                         .err = std::cerr,
                         .outIsTerminal = isatty(STDOUT_FILENO) != 0,
                         .errIsTerminal = isatty(STDERR_FILENO) != 0,
                         .variable = variable,
-                        .catchSignals = catchSignals};
+                        .catchSignals = catchSignals,
+                        .lastWords = &lastWords};
   // Nothing can stop a thread that runs a controller's endless loop, short of ending the process.
-  Watchdog watchdog(std::chrono::seconds(5), [](const BrokenController& error) {
-    const std::string message = "settle: " + report::printableLines(error.what()) + "\n";
-    std::ignore = write(STDERR_FILENO, message.data(), message.size());
+  Watchdog watchdog(std::chrono::seconds(5), [&](const BrokenController& error) {
+    const auto complain = [](const std::exception& what) {
+      const std::string message = "settle: " + report::printableLines(what.what()) + "\n";
+      std::ignore = write(STDERR_FILENO, message.data(), message.size());
+    };
+    complain(error);
+    try {
+      lastWords.say(error);
+    } catch (const std::exception& unwritten) {
+      complain(unwritten);
+    }
+    std::cout.flush();
     _exit(static_cast<int>(cli::Exit::BadInput));
   });
   return runCommandLine({argv + std::min(argc, 1), argv + argc}, watchdog.watching(registry), console);

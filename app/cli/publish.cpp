@@ -3,6 +3,7 @@
 #include <ostream>
 
 #include "app/cli/files.hpp"
+#include "app/cli/last_words.hpp"
 
 namespace settle::cli {
 
@@ -14,6 +15,25 @@ void publishTests(const Invocation& call, std::span<const report::TestCase> test
         << report::githubAnnotations(tests, console.variable("GITHUB_WORKSPACE"));
   }
   if (!call.arguments.junit.empty()) writeFile(call.arguments.junit, report::junitXml(tests));
+}
+
+void publishingErrors(const Invocation& call, const std::string& file, const std::function<void()>& work) {
+  const auto publish = [&](const InputError& error) {
+    const report::TestCase broken = report::brokenTest(file, "scenario", error);
+    if (call.arguments.json) {
+      const report::Outcome none{.file = file, .total = {.verdict = Verdict::Unchecked}};
+      call.console.out << report::outcomeJson(none).set("exhaustive", false).set("error", broken.detail).dump(2)
+                       << '\n';
+    }
+    publishTests(call, {&broken, 1});
+  };
+  try {
+    const LastWords::Promise promise(call.console.lastWords, publish);
+    work();
+  } catch (const InputError& error) {
+    publish(error);
+    throw;
+  }
 }
 
 void publishPictures(const Invocation& call, const report::Page& page) {

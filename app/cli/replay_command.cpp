@@ -200,7 +200,8 @@ Exit replayCommand(const Invocation& call) {
   const Arguments& arguments = call.arguments;
   if (arguments.interactive && arguments.json)
     throw InputError({}, "--step is a dialogue, so it cannot have --format json");
-  const Replayed replayed = replayTrace(call);
+  Replayed replayed;
+  publishingErrors(call, arguments.trace, [&] { replayed = replayTrace(call); });
   const report::Outcome outcome = outcomeOf(replayed);
   const std::vector<const report::Judgement*> cause{&outcome.properties.front()};
   const auto ending = static_cast<std::size_t>(replayed.ending);

@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "app/cli/files.hpp"
+#include "app/cli/last_words.hpp"
 #include "app/cli/publish.hpp"
 #include "app/cli/resources.hpp"
 #include "app/cli/scenarios.hpp"
@@ -26,7 +27,7 @@ struct Job {
   report::Outcome outcome;
   std::set<std::string> expected;
   TestCase test;
-  bool done = false;
+  enum class Stage : std::uint8_t { Waiting, Running, Done } stage = Stage::Waiting;
 };
 
 std::vector<std::string> variantsOf(const fs::path& file, const std::optional<std::string>& only) {
@@ -54,7 +55,8 @@ std::vector<Job> findJobs(const Arguments& arguments) {
       if (!seen.insert(fs::weakly_canonical(file)).second) continue;
       for (const std::string& variant : variantsOf(file, arguments.variant)) {
         if (found++ % arguments.shardCount != arguments.shardIndex) continue;
-        jobs.push_back({.outcome = {.file = file.string(), .variant = variant}});
+        Job& job = jobs.emplace_back(Job{.outcome = {.file = file.string(), .variant = variant}});
+        job.test = {.suite = report::printable(file.string()), .name = job.outcome.title(), .where = {file.string()}};
       }
     }
   }
@@ -144,20 +146,48 @@ class Tester {
     for (std::thread& thread : others) thread.join();
   }
 
+  /// Ends all jobs, when a controller never comes back. Nothing tells which of those that are running it belongs to.
+  /// The workers stand still for as long as the lock is held.
+  [[nodiscard]] std::unique_lock<std::mutex> abandon(const InputError& cause) {
+    std::unique_lock lock(mutex_);
+    for (Job& job : jobs_) {
+      if (job.stage == Job::Stage::Waiting)
+        giveUp(job, "A controller's endless loop ended the command before its turn.");
+      if (job.stage == Job::Stage::Running) {
+        job.test = report::brokenTest(
+            job.outcome.file, job.test.name,
+            InputError({}, std::string("it was running when the command had to end: ") + cause.what()));
+      }
+      job.stage = Job::Stage::Done;
+    }
+    taken_ = jobs_.size();
+    printDone();
+    return lock;
+  }
+
  private:
   void work() {
-    for (std::size_t index = taken_++; index < jobs_.size(); index = taken_++) {
-      run(jobs_[index]);
-      const std::scoped_lock lock(printing_);
-      jobs_[index].done = true;
-      while (printed_ < jobs_.size() && jobs_[printed_].done) print(jobs_[printed_++]);
+    std::unique_lock lock(mutex_);
+    while (taken_ < jobs_.size()) {
+      Job& listed = jobs_[taken_++];
+      listed.stage = Job::Stage::Running;
+      Job job = listed;
+      lock.unlock();
+      run(job);
+      lock.lock();
+      job.stage = Job::Stage::Done;
+      listed = std::move(job);
+      printDone();
     }
+  }
+
+  void printDone() {
+    while (printed_ < jobs_.size() && jobs_[printed_].stage == Job::Stage::Done) print(jobs_[printed_++]);
   }
 
   void run(Job& job) const {
     const Arguments& arguments = call_.arguments;
     const std::string file = job.outcome.file;
-    job.test = {.suite = report::printable(file), .name = job.outcome.title(), .where = {file}};
     if (options_.interrupt != nullptr && *options_.interrupt) {
       giveUp(job, "A signal came before its turn.");
       return;
@@ -211,8 +241,9 @@ class Tester {
   unsigned workers_;
   Searcher searcher_;
   CheckOptions options_;
-  std::atomic<std::size_t> taken_ = 0;
-  std::mutex printing_;
+  /// For the jobs, these two counts and the console.
+  std::mutex mutex_;
+  std::size_t taken_ = 0;
   std::size_t printed_ = 0;
 };
 
@@ -224,20 +255,7 @@ Json jobJson(const Job& job) {
   return json.set("expected", Json::arrayOf({job.expected.begin(), job.expected.end()}));
 }
 
-}  // namespace
-
-Exit testCommand(const Invocation& call) {
-  std::vector<Job> jobs = findJobs(call.arguments);
-  if (call.arguments.listOnly) {
-    Json listing = Json::array();
-    for (const Job& job : jobs)
-      listing.push(Json::object({{"file", job.outcome.file}, {"variant", job.outcome.variant}}));
-    call.console.out << listing.dump() << '\n';
-    return Exit::Good;
-  }
-  if (call.adapter != nullptr && jobs.size() > 1) throw InputError({}, "--adapter serves one variant of one scenario");
-  Tester(call, jobs, call.arguments.threads.value_or(availableCores())).runAll();
-
+Exit conclude(const Invocation& call, const std::vector<Job>& jobs) {
   std::vector<TestCase> tests;
   report::Page page{.title = report::printable(joined(call.arguments.paths, " "))};
   for (const Job& job : jobs) {
@@ -264,6 +282,29 @@ Exit testCommand(const Invocation& call) {
   if (count(Result::Error) > 0) return Exit::BadInput;
   if (failed > 0) return Exit::Violated;
   return open > 0 ? Exit::Inconclusive : Exit::Good;
+}
+
+}  // namespace
+
+Exit testCommand(const Invocation& call) {
+  std::vector<Job> jobs = findJobs(call.arguments);
+  if (call.arguments.listOnly) {
+    Json listing = Json::array();
+    for (const Job& job : jobs)
+      listing.push(Json::object({{"file", job.outcome.file}, {"variant", job.outcome.variant}}));
+    call.console.out << listing.dump() << '\n';
+    return Exit::Good;
+  }
+  if (call.adapter != nullptr && jobs.size() > 1) throw InputError({}, "--adapter serves one variant of one scenario");
+  Tester tester(call, jobs, call.arguments.threads.value_or(availableCores()));
+  {
+    const LastWords::Promise promise(call.console.lastWords, [&](const InputError& cause) {
+      const auto lock = tester.abandon(cause);
+      conclude(call, jobs);
+    });
+    tester.runAll();
+  }
+  return conclude(call, jobs);
 }
 
 }  // namespace settle::cli

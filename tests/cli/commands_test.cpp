@@ -156,6 +156,33 @@ TEST_CASE("simulate repeats itself, and claims no proof") {
   checkInOrder(none.out, {"NOTHING FOUND", "unproven", "no proof"});
 }
 
+TEST_CASE("simulate gives the same result on any number of threads") {
+  Desk desk;
+  const auto simulate = [&](std::vector<std::string> words) {
+    words.insert(words.begin(), {"simulate", starter, "--format", "json"});
+    return desk.run(words).json().erase("seconds");
+  };
+  const auto [option, value, verdict] = GENERATE(
+      table<std::string, std::string, std::string>({{"--variant", "fixed", "holds"}, {"--seed", "7", "violated"}}));
+  const Json whole = simulate({option, value, "--runs", "1700", "--threads", "1"});
+  CHECK(whole["verdict"] == verdict);
+  CHECK(whole.at("assumptions.runs") == 1700);
+  CHECK(whole == simulate({option, value, "--runs", "1700", "--threads", "3"}));
+  if (verdict == "violated") return;
+  const auto runsIn = [](const Json& result) { return result["states"].asInt() - result["transitions"].asInt(); };
+  CHECK(runsIn(whole) == 1700);
+  CHECK(runsIn(simulate({option, value, "--runs", "1701", "--shard", "0/2"})) == 851);
+  CHECK(runsIn(simulate({option, value, "--runs", "1701", "--shard", "1/2"})) == 850);
+
+  const Json cut = simulate({option, value, "--max-states", "2000", "--threads", "1"});
+  CHECK(cut["inconclusive"] == "The search reached its limit of 2000 states.");
+  CHECK(cut["states"].asInt() >= 2000);
+  CHECK(runsIn(cut) < 64);
+  CHECK(cut == simulate({option, value, "--max-states", "2000", "--threads", "3"}));
+  CHECK(simulate({option, value, "--runs", "1000000000000", "--timeout", "50ms"})["inconclusive"] ==
+        "The search reached its limit of 50ms.");
+}
+
 TEST_CASE("test compares the exact set, in order on any number of threads") {
   Desk desk;
   desk.quirky("none", "variants:\n  wrong: {expect: {violates: [settles]}}\n");
@@ -236,8 +263,23 @@ TEST_CASE("serve prints a kubeconfig, and a signal ends it well") {
 
 TEST_CASE("a controller that never comes back is named, with its last call") {
   Desk desk;
-  CHECK(runProcess(desk, {"check", desk.quirky("hang")}) == 2);
+  CHECK(runProcess(desk, {"check", desk.quirky("hang"), "--format", "json", "--junit", desk.path("junit.xml")}) == 2);
   checkInOrder(desk.read("err"), {"desk.cpp", "controller quirky", "home", "endless loop"});
+  CHECK(has(Json::parse(desk.read("out"))["error"].asString(), "endless loop"));
+  checkInOrder(desk.read("junit.xml"), {R"(errors="1")", "endless loop", "</testsuites>"});
+}
+
+TEST_CASE("test keeps its results when a controller never comes back") {
+  Desk desk;
+  const std::string hangs = desk.quirky("hang");
+  CHECK(runProcess(desk, {"test", desk.quirky("none"), hangs, desk.quirky("fail"), "--threads", "1", "--format", "json",
+                          "--junit", desk.path("junit.xml")}) == 2);
+  const Json result = Json::parse(desk.read("out"));
+  CHECK(result.at("tests.0.result") == "passed");
+  CHECK(result.at("tests.1.result") == "error");
+  CHECK(result.at("tests.2.result") == "inconclusive");
+  checkInOrder(desk.read("junit.xml"),
+               {R"(tests="3" failures="0" errors="1" skipped="1")", "endless loop", "</testsuites>"});
 }
 
 TEST_CASE("a full disk leaves the old trace, and the result is still printed") {
