@@ -5,19 +5,17 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import re
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from measuring import ROOT, Run, measure
+
 THREADS = (1, 2)
 # The fastest settings found for these models. SPIN's time to generate and compile its verifier is not counted.
 PAN_FLAGS = ("-O3", "-march=native", "-DNOREDUCE", "-DNOBOUNDCHECK", "-DMEMLIM=11500")
@@ -36,14 +34,6 @@ class Comparison:
     model: Path | None
     macros: Sequence[str]
     live: bool = False
-
-
-@dataclass(frozen=True)
-class Run:
-    output: str
-    seconds: float
-    cpu_seconds: float
-    peak_bytes: int
 
 
 def operator(build: Path, model: Path | None, size: str, *, live: bool) -> Comparison:
@@ -79,21 +69,6 @@ def comparisons(build: Path, operator_model: Path | None) -> list[Comparison]:
         twin(build, live=False),
         twin(build, live=True),
     ]
-
-
-def measure(command: Sequence[str], folder: Path = ROOT, environment: dict[str, str] | None = None) -> Run:
-    start = time.perf_counter()
-    with subprocess.Popen(
-        command, cwd=folder, env=os.environ | (environment or {}), stdout=subprocess.PIPE, text=True
-    ) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - start
-    if status != 0:
-        sys.exit(f"{' '.join(command)} failed:\n{output}")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return Run(output, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit)
 
 
 def build_verifier(comparison: Comparison, folder: Path) -> list[str]:
