@@ -111,7 +111,8 @@ func (c *modelCache) read(query request, example runtime.Object) (runtime.Object
 	if err != nil || answer.Code == http.StatusNotFound {
 		return nil, err
 	}
-	object, err := c.owner.session.decoded(answer.Body, example)
+	s := c.owner.session
+	object, err := s.decoded(s.documents[answer.Body], reflect.TypeOf(example).Elem())
 	if err != nil {
 		return nil, refuse("its Go type cannot hold a stored object: %w", err)
 	}

@@ -2,6 +2,7 @@ package settle
 
 import (
 	"context"
+	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -30,7 +31,7 @@ func (s *session) takeShortCut(ctx context.Context, document int) bool {
 		return false
 	}
 	var err error
-	cut.answer, err = s.decoded(document, cut.into)
+	cut.answer, err = s.decoded(s.documents[document], reflect.TypeOf(cut.into).Elem())
 	return err == nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"reflect"
 	"sync"
+	"unsafe"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	kubejson "k8s.io/apimachinery/pkg/util/json"
@@ -34,16 +35,15 @@ func (m *memo[Key, Value]) get(key Key, produce func() (Value, error)) (value Va
 }
 
 type decodedKey struct {
-	document int
-	as       reflect.Type
+	text string
+	as   reflect.Type
 }
 
-// decoded gives a document as an object of the example's type. It is shared, so the caller must copy it.
-func (s *session) decoded(document int, example runtime.Object) (runtime.Object, error) {
-	as := reflect.TypeOf(example).Elem()
-	return s.objects.get(decodedKey{document, as}, func() (runtime.Object, error) {
-		return decodeObject(s.documents[document], as)
-	})
+// decoded gives an object that is shared, so the caller must copy it.
+func (s *session) decoded(text []byte, as reflect.Type) (runtime.Object, error) {
+	// The text is never written to again.
+	key := decodedKey{unsafe.String(unsafe.SliceData(text), len(text)), as}
+	return s.objects.get(key, func() (runtime.Object, error) { return decodeObject(text, as) })
 }
 
 func decodeObject(text []byte, as reflect.Type) (runtime.Object, error) {

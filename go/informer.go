@@ -37,8 +37,9 @@ func (i *informer) asStored(object runtime.Object) {
 
 // decode gives an object for an event.
 func (i *informer) decode(text json.RawMessage) runtime.Object {
-	object, err := decodeObject(text, i.as)
+	shared, err := i.cache.owner.session.decoded(text, i.as)
 	must(err)
+	object := shared.DeepCopyObject()
 	i.asStored(object)
 	lend(i.kind, object)
 	return object
