@@ -112,7 +112,7 @@ class Client:
         self.connection = http.client.HTTPConnection("127.0.0.1", port, timeout=600)
 
     def send(self, method: str, path: str, body: Json | None = None) -> http.client.HTTPResponse:
-        self.connection.request(method, path, body and json.dumps(body), {"Content-Type": "application/json"})
+        self.connection.request(method, path, json.dumps(body) if body else None, {"Content-Type": "application/json"})
         response = self.connection.getresponse()
         if response.status >= 300:
             raise SystemExit(f"{method} {path}: {response.read()!r}")
@@ -151,6 +151,14 @@ def list_and_page(count: int, client: Client) -> int:
     return listed
 
 
+def select(count: int, client: Client) -> int:
+    create(count, client)
+    for index in range(200):
+        client.call("GET", f"{CONFIG_MAPS}?fieldSelector=metadata.name=c{index}")
+        client.call("GET", f"{CONFIG_MAPS}?labelSelector=app=c{index}")
+    return 400 * count
+
+
 def watch(count: int, watches: int, client: Client) -> int:
     with ThreadPoolExecutor(watches) as pool:
         waits = [pool.submit(client.await_events, CONFIG_MAPS, count, lambda _: True) for _ in range(watches)]
@@ -181,8 +189,8 @@ def run_pods(count: int, client: Client) -> int:
 def searches(bench: Bench) -> Iterator[tuple[str, Callable[[], Timing]]]:
     cap = ("--max-states", "1000000")
     ring = ("scenarios/cassandra/stuck-decommission.yaml", "--variant", "fixed")
-    five = ("--set", "objects[1].spec.nodes=5", "--set", "edits.anyOf[0].merge.spec.nodes=4")
-    five += ("--set", "edits.anyOf[1].merge.spec.nodes=5")
+    five = ["--set", "objects[1].spec.nodes=5", "--set", "edits.anyOf[0].merge.spec.nodes=4"]
+    five += ["--set", "edits.anyOf[1].merge.spec.nodes=5"]
     yield "check: 3 replicas, 2 edits", partial(bench.search, "check", *ring)
     yield "check: 5 replicas, 4 edits", partial(bench.search, "check", *ring, *five, "--set", "edits.budget=4", *cap)
     yield "check: 1 CR, 1 edit", partial(bench.search, "check", inputs.mirrors(1, 1))
@@ -226,6 +234,8 @@ def servers(bench: Bench) -> Iterator[tuple[str, Callable[[], Timing]]]:
         yield f"serve: create {count:,} objects", partial(bench.serve, partial(create, count), "object")
     for count in (1000, 10000):
         yield f"serve: 20 lists of {count:,}", partial(bench.serve, partial(list_and_page, count), "item")
+    for count in (500, 5000):
+        yield f"serve: 400 selections among {count:,}", partial(bench.serve, partial(select, count), "candidate")
     for watches in (10, 100):
         yield f"serve: {watches} watches of 1,000", partial(bench.serve, partial(watch, 1000, watches), "event")
     for count in (300, 3000):
@@ -249,7 +259,7 @@ def print_row(name: str, timings: Sequence[Timing]) -> None:
     cpu = statistics.median(run.cpu_seconds for run, _, _ in timings)
     peak = max(run.peak_bytes for run, _, _ in timings) >> 20
     print(
-        f"| {name} | {count:,} | {seconds:.2f} | {cpu:.2f} | {cpu / count * 1e6:,.1f} a {unit} | {peak} |", flush=True
+        f"| {name} | {count:,} | {seconds:.2f} | {cpu:.2f} | {cpu / count * 1e6:,.1f} per {unit} | {peak} |", flush=True
     )
 
 

@@ -6,16 +6,42 @@
 #include <chrono>
 #include <sstream>
 
+#include "model/objects/selector.hpp"
+
 namespace settle::live {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 constexpr auto bookmarkInterval = std::chrono::seconds(10);
 
-bool wants(const Target& target, const Object& object) {
-  const std::string& ns = target.request.key.ns;
-  return object && (ns.empty() || object.ns() == ns) && api::selects(*target.kind, target.request, object);
-}
+/// The objects that a list or watch is about. api::selects reads its selectors anew for each object, so the usual ones
+/// are tried here first.
+class Selection {
+ public:
+  /// Throws for a bad selector, even if there is no object to try it on.
+  explicit Selection(const Target& target)
+      : kind_(target.kind), fields_(target.request), labels_(Selector::parse(target.request.labelSelector)) {
+    constexpr std::string_view byName = "metadata.name=";
+    const std::string& text = fields_.fieldSelector;
+    fields_.labelSelector.clear();
+    api::selects(*kind_, fields_, Object(Json::object()));
+    if (text.starts_with(byName) && text.find_first_of("=,\\", byName.size()) == std::string::npos) {
+      name_ = text.substr(byName.size());
+    }
+  }
+
+  [[nodiscard]] bool has(const Object& object) const {
+    return object && (name_.empty() || object.name() == name_) &&
+           (fields_.key.ns.empty() || object.ns() == fields_.key.ns) && labels_.matches(object.labels()) &&
+           api::selects(*kind_, fields_, object);
+  }
+
+ private:
+  std::shared_ptr<const api::Kind> kind_;
+  api::Request fields_;
+  Selector labels_;
+  std::string name_;
+};
 
 Object inVersionOf(const Target& target, Object object) {
   if (target.kind->versions.size() > 1) object.set("apiVersion", target.apiVersion());
@@ -79,6 +105,7 @@ class Watcher {
   Watcher(Stores& stores, Target target, const HttpRequest& http, Presenter presenter)
       : stores_(&stores),
         target_(std::move(target)),
+        selection_(target_),
         presenter_(std::move(presenter)),
         version_(versionAskedFor(http)),
         bookmarks_(http.flag("allowWatchBookmarks")) {
@@ -135,8 +162,8 @@ class Watcher {
   }
 
   void report(const Change& change) {
-    const bool was = wants(target_, change.before);
-    const bool is = !change.removed && wants(target_, change.after);
+    const bool was = selection_.has(change.before);
+    const bool is = !change.removed && selection_.has(change.after);
     if (!was && !is) return;
     Object object = change.after;
     // An object that stops matching is shown as it last matched.
@@ -159,6 +186,7 @@ class Watcher {
 
   Stores* stores_;
   Target target_;
+  Selection selection_;
   Presenter presenter_;
   /// All changes up to this one have been reported.
   std::uint64_t version_;
@@ -169,13 +197,10 @@ class Watcher {
   std::string output_;
 };
 
-/// Throws for a bad selector, even if there is no object to try it on.
-void checkSelectors(const Target& target) { api::selects(*target.kind, target.request, Object(Json::object())); }
-
 }  // namespace
 
 HttpReply list(Stores& stores, const Target& target, const HttpRequest& http, const Presenter& presenter) {
-  checkSelectors(target);
+  const Selection selection(target);
   const api::Request& request = target.request;
   const std::int64_t limit = http.number("limit").value_or(0);
   const bool counts = request.labelSelector.empty() && request.fieldSelector.empty();
@@ -190,7 +215,7 @@ HttpReply list(Stores& stores, const Target& target, const HttpRequest& http, co
     if (!request.key.ns.empty() && object.ns() != request.key.ns) return false;
     // Only the first page counts what remains. The token carries the count on.
     if (limit > 0 && std::ssize(page) == limit) return ++beyond > 0 && counts && start.remaining == 0;
-    if (wants(target, object)) page.push_back(object);
+    if (selection.has(object)) page.push_back(object);
     return true;
   });
   // The API server gives the stored objects the version and the defaults that it now serves.
@@ -208,7 +233,6 @@ HttpReply list(Stores& stores, const Target& target, const HttpRequest& http, co
 }
 
 HttpReply watch(Stores& stores, const Target& target, const HttpRequest& http, const Presenter& presenter) {
-  checkSelectors(target);
   return {.stream = Watcher(stores, target, http, presenter)};
 }
 

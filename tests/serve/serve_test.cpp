@@ -116,6 +116,10 @@ TEST_CASE("the pages of a list show one moment") {
   CHECK(second.at("metadata.remainingItemCount") == 1);
   CHECK(third.at("metadata.continue").isNull());
   CHECK(each(server.get(maps + "?fieldSelector=metadata.name!=b"s)["items"], "metadata.name") == "a,cc,d,e");
+  for (const char* selector :
+       {"metadata.name=cc", "metadata.name==cc", "metadata.name=cc,metadata.namespace=default"}) {
+    CHECK(each(server.get(maps + "?fieldSelector="s + selector)["items"], "metadata.name") == "cc");
+  }
 }
 
 TEST_CASE("a watch replays changes as its selector sees them") {
