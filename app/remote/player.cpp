@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
 
 namespace settle::remote {
 namespace {
@@ -156,9 +155,9 @@ std::string Player::commandFor(Run& run, const std::vector<Segment>& segments, L
     }
     const auto [document, isNew] = answered.documents.try_emplace(frame.signature(answered.moments));
     if (isNew) document->second = channel_.document(frame.realise(answered.answer.body));
-    fmt::format_to(std::back_inserter(command), R"({{"wait":{},"seed":{},"code":{},"body":{}}},)", wait,
-                   segments[index].seed.value_or(seedOf(frame.setting.seed, index)), answered.answer.code,
-                   document->second);
+    command += fmt::format(R"({{"wait":{},"seed":{},"code":{},"body":{}}},)", wait,
+                           segments[index].seed.value_or(seedOf(frame.setting.seed, index)), answered.answer.code,
+                           document->second);
   }
   command.back() = ']';
   return command;
