@@ -41,6 +41,7 @@ Batch::Batch(Memo& memo, Monitor& monitor)
     : memo_(memo),
       monitor_(monitor),
       keys_(&monitor),
+      varying_(&monitor),
       halves_(&monitor),
       codes_(&monitor),
       columns_(&monitor),
@@ -72,12 +73,17 @@ void Batch::prepare(std::size_t count, std::size_t words) {
   size_ = count;
   words_ = words;
   std::uint32_t* halves = roomIn(halves_, 2 * words * kStride);
-  for (std::size_t word = 0; word < words; ++word, halves += 2 * kStride) {
+  varying_.assign(words, 0);
+  for (std::size_t word = 0; word < words && count > 0; ++word, halves += 2 * kStride) {
+    const Word* keys = keys_.data() + word;
+    Word varying = 0;
     for (std::size_t at = 0; at < count; ++at) {
-      const Word bits = keys_[at * words + word];
+      const Word bits = keys[at * words];
       halves[at] = lowOf(bits);
       halves[kStride + at] = highOf(bits);
+      varying |= bits ^ keys[0];
     }
+    varying_[word] = varying;
   }
   const std::size_t slots = memo_.layout().fields().size();
   roomIn(codes_, (slots + 1) * kStride);
@@ -220,12 +226,36 @@ std::size_t Batch::walkByShortcut(Memo::Question question, std::uint64_t root, S
   return unknown;
 }
 
+/// If the states agree in all that the tree reads, one of them speaks for all. Returns whether it did.
+bool Batch::walkAllAlike(Memo::Question question, std::uint64_t root) {
+  const auto agree = [&] {
+    const Word* support = memo_.supportOf(question);
+    return std::ranges::none_of(varying_, [&](Word varying) { return (varying & *support++) != 0; });
+  };
+  if (size_ == 0 || !agree()) return false;
+  const std::size_t firstFound = foundCount_;
+  const std::size_t firstMiss = misses_.size();
+  kept_[0] = 0;
+  descend(question, root, 1);
+  // Another thread may have grown the tree meanwhile.
+  if (misses_.size() != firstMiss || !agree()) {
+    foundCount_ = firstFound;
+    misses_.resize(firstMiss);
+    return false;
+  }
+  for (std::uint32_t at = 1; at < size_ && foundCount_ != firstFound; ++at)
+    found_[foundCount_++] = Item(at, Memo::kLeaf | found_[firstFound].what());
+  return true;
+}
+
 void Batch::walk(Memo::Question question) {
   const std::uint64_t root = entryOf({memo_.trees().cells(), question.table}, question.key);
   if (highOf(root) == Memo::kNothing) return;
   roomIn(found_, foundCount_ + size_);
   if (!Memo::isNode(highOf(root))) {
     descend(question, root, keep([](std::size_t) { return true; }));
+  } else if (walkAllAlike(question, root)) {
+    return;
   } else if (Shortcut& shortcut = shortcuts_.try_emplace(question.id(), monitor_).first->second; shortcut.inUse()) {
     shortcut.score(size_, walkByShortcut(question, root, shortcut));
   } else {
@@ -293,12 +323,13 @@ std::span<const Item> Batch::observe(Observer observer) {
   return std::span(found_).first(foundCount_);
 }
 
-std::uint32_t Batch::missedWrite(Tables::Id view, Code code) {
+[[gnu::noinline]] std::uint32_t Batch::patternOfWrite(Tables::Id view, Code code) {
+  if (const auto known = memo_.views().find(view, code)) return *known;
   const auto lock = monitor_.lockSystem();
   return memo_.learnWrite(view, code);
 }
 
-Lookup& Batch::glanceAtSuccessors(const Visited& visited, std::span<const Item> items) {
+Lookup& Batch::makeSuccessors(std::span<const Item> items) {
   Word* successors = roomIn(successors_, items.size() * words_);
   withWords(words_, [&](auto words) {
     const Step* steps = memo_.steps();
@@ -306,33 +337,32 @@ Lookup& Batch::glanceAtSuccessors(const Visited& visited, std::span<const Item> 
     const Word* patterns = memo_.layout().patterns()[0];
     const Word* stepBits = memo_.stepBits()[0];
     const Word* keys = keys_.data();
+    const std::uint32_t* lists = memo_.lists();
+    const std::span<const Code* const> columns = columns_;
     Word* next = successors;
-
     for (const Item item : items) {
       const Step& step = steps[item.what()];
       for (std::size_t word = 0; word < words; ++word) {
         next[word] = (keys[item.from() * words + word] & ~patterns[step.clears * words + word]) |
                      stepBits[item.what() * words + word];
       }
-      if (step.maps != 0) {
-        const auto maps = memo_.list(step.maps);
-        for (std::size_t at = 0; at < maps.size(); at += 2) {
-          const Code code = column(columns_, maps[at])[item.from()];
-          const std::uint64_t entry = entryOf({views, maps[at + 1]}, code);
-          const std::size_t pattern = entry == kEmpty ? missedWrite(maps[at + 1], code) : highOf(entry);
-          for (std::size_t word = 0; word < words; ++word) next[word] |= patterns[pattern * words + word];
-        }
+      const std::uint32_t* write = lists + step.maps + 1;
+      for (const std::uint32_t* end = write + write[-1]; write != end; write += 2) {
+        const Code code = column(columns, write[0])[item.from()];
+        const std::uint64_t entry = Tables::Snapshot(views, write[1]).guess(code);
+        const std::size_t pattern = lowOf(entry) == code ? highOf(entry) : patternOfWrite(write[1], code);
+        for (std::size_t word = 0; word < words; ++word) next[word] |= patterns[pattern * words + word];
       }
-
       next += words;
     }
   });
-  visited.glance(successors, items.size(), lookup_);
+  lookup_.begin(successors, items.size());
   return lookup_;
 }
 
 std::span<const Index> Batch::findSuccessors(const Visited& visited, std::span<const Item> items) {
-  visited.find(glanceAtSuccessors(visited, items));
+  visited.glance(makeSuccessors(items), 0, items.size());
+  visited.find(lookup_);
   return std::span(lookup_.states).first(items.size());
 }
 

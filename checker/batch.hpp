@@ -94,8 +94,8 @@ class Batch {
     return {kept, count};
   }
 
-  /// Makes the states that these steps lead to, and begins to look them up.
-  Lookup& glanceAtSuccessors(const Visited& visited, std::span<const Item> items);
+  /// Makes the states that these steps lead to, ready to be looked up.
+  Lookup& makeSuccessors(std::span<const Item> items);
   /// The states that these steps lead to, or kNoState for those that are not visited.
   std::span<const Index> findSuccessors(const Visited& visited, std::span<const Item> items);
 
@@ -118,6 +118,7 @@ class Batch {
   const Code* unpack(std::uint32_t slot);
   void findAnswers(const Wanted& wanted);
   void walk(Memo::Question question);
+  bool walkAllAlike(Memo::Question question, std::uint64_t root);
   void walkUnlessOffered(Memo::Question question, Marks waitsFor, std::size_t offering);
   template <class Descend>
   void advance(Memo::Question question, std::size_t count, const Descend& descend);
@@ -128,13 +129,15 @@ class Batch {
   std::size_t walkByShortcut(Memo::Question question, std::uint64_t root, Shortcut& shortcut);
   void resolveMisses();
   void noteOffers(std::size_t leaves);
-  std::uint32_t missedWrite(Tables::Id view, Code code);
+  std::uint32_t patternOfWrite(Tables::Id view, Code code);
 
   Memo& memo_;
   Monitor& monitor_;
   std::size_t size_ = 0;
   std::size_t words_ = 0;
   Counted<Word> keys_;
+  /// The bits in which some of the keys differ.
+  Counted<Word> varying_;
   /// The keys again, in one column for each half of a word.
   Counted<std::uint32_t> halves_;
   /// A column of zeros, then one for each slot.

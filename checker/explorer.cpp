@@ -156,22 +156,20 @@ void Explorer::expandBatch(Batch& batch, Level& level, Index first, std::size_t 
     marks |= step.marks;
     return static_cast<unsigned>(step.leads) & static_cast<unsigned>(arrives(step));
   });
-  Lookup& lookup = batch.glanceAtSuccessors(space_.visited(), taken);
+  if ((marks & wantedMarks_) != 0) {
+    const std::scoped_lock lock(mutex_);
+    for (const Item item : items) {
+      if (const Step& step = steps[item.what()]; (step.marks & wantedMarks_) != 0 && arrives(step))
+        sightStep(first + item.from(), step);
+    }
+  }
+  const std::span<const Index> targets = visit(batch.makeSuccessors(taken), taken.size());
   Edges* edges = space_.edges();
   std::optional<Edges::Degrees> degrees;
   if (edges != nullptr && firstTime) degrees.emplace(steps, items, count);
 
   auto lock = lockEagerly(mutex_);
-  for (std::size_t goal = 0; (marks & wantedMarks_) != 0 && goal < goals_.size(); ++goal) {
-    const auto* sought = open<StepGoal>(goal);
-    if (sought == nullptr || (marks & sought->marks) == 0) continue;
-    for (const Item item : items) {
-      const Step& step = steps[item.what()];
-      if ((step.marks & sought->marks) != 0 && arrives(step)) sight(goal, first + item.from(), step.subject);
-    }
-  }
   if (degrees) edges->need(degrees->total);
-  space_.visited().insert(lookup);
   const std::uint32_t place = degrees ? edges->allot(degrees->total) : 0;
   level.mostFaults = std::max(level.mostFaults, mostFaults);
   if (firstTime) result_.report.transitions += transitions;
@@ -179,7 +177,26 @@ void Explorer::expandBatch(Batch& batch, Level& level, Index first, std::size_t 
   lock.unlock();
 
   if (degrees) edges->declare(first, *degrees, place);
-  if (edges != nullptr) edges->connect(first, steps, taken, lookup.states.data());
+  if (edges != nullptr) edges->connect(first, steps, taken, targets.data());
+}
+
+/// Adds the keys that are new. A job that pauses here can do it all again.
+std::span<const Index> Explorer::visit(Lookup& lookup, std::size_t count) {
+  // So few that their buckets are still near the processor when they are inserted.
+  constexpr std::size_t kAtOnce = 1024;
+  for (std::size_t first = 0; first < count; first += kAtOnce) {
+    space_.visited().glance(lookup, first, std::min(kAtOnce, count - first));
+    const auto lock = lockEagerly(mutex_);
+    space_.visited().insert(lookup);
+  }
+  return std::span(lookup.states).first(count);
+}
+
+void Explorer::sightStep(Index state, const Step& step) {
+  for (std::size_t goal = 0; goal < goals_.size(); ++goal) {
+    const auto* sought = open<StepGoal>(goal);
+    if (sought != nullptr && (step.marks & sought->marks) != 0) sight(goal, state, step.subject);
+  }
 }
 
 void Explorer::sight(std::size_t goal, Index state, Subject subject) {

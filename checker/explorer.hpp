@@ -48,6 +48,8 @@ class Explorer {
   [[nodiscard]] std::vector<std::size_t> seedsOfStage();
   void expand(std::size_t level);
   void expandBatch(Batch& batch, Level& level, Index first, std::size_t count);
+  std::span<const Index> visit(Lookup& lookup, std::size_t count);
+  void sightStep(Index state, const Step& step);
   void sight(std::size_t goal, Index state, Subject subject);
   void closeLevel();
   void observeLevel(const Level& level);

@@ -85,6 +85,8 @@ class Memo {
   /// For each step, the bits of the values that it writes outright.
   [[nodiscard]] const Rows& stepBits() const { return stepBits_; }
   [[nodiscard]] std::span<const std::uint32_t> list(ListId id) const { return {&lists_[id] + 1, lists_[id]}; }
+  /// At each id: the length of the list, then its numbers.
+  [[nodiscard]] const std::uint32_t* lists() const { return lists_.data(); }
   /// The bits of all the slots that the tree reads, on any path that this thread has seen. Its root must be a node.
   [[nodiscard]] const Word* supportOf(Question question) const;
   /// Changes when branches or keys come to mean something else.

@@ -24,8 +24,8 @@ class Shortcut {
       const Word* entry = placeOf(key);
       Word difference = 0;
       for (std::size_t word = 0; word < words; ++word) difference |= entry[word] ^ (key[word] & mask[word]);
-      const Memo::Branch hit = -static_cast<Memo::Branch>(difference == 0);
-      return ((lowOf(entry[words]) ^ kUnknown) & hit) ^ kUnknown;
+      const Memo::Branch end = lowOf(entry[words]);
+      return difference == 0 ? end : kUnknown;
     }
 
     void put(const Word* key, Memo::Branch end) const {

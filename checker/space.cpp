@@ -106,9 +106,13 @@ void Space::forEach(std::size_t jobs, const Job& job) {
 }
 
 void Space::forEachBatch(Index begin, Index end, const RangeJob& job) {
-  forEach((end - begin + Batch::kSize - 1) / Batch::kSize, [&](Batch& batch, std::size_t number) {
-    const auto first = static_cast<Index>(begin + number * Batch::kSize);
-    const std::size_t count = std::min<std::size_t>(Batch::kSize, end - first);
+  // Threads need several jobs each to end together.
+  const std::size_t size =
+      crew_.size() == 1 ? Batch::kSize
+                        : std::clamp<std::size_t>((end - begin) / (8 * crew_.size()), Batch::kSize / 8, Batch::kSize);
+  forEach((end - begin + size - 1) / size, [&](Batch& batch, std::size_t number) {
+    const auto first = static_cast<Index>(begin + number * size);
+    const std::size_t count = std::min<std::size_t>(size, end - first);
     batch.load(visited_, first, count);
     job(batch, first, count);
   });

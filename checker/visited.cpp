@@ -57,6 +57,13 @@ struct Place {
 
 }  // namespace
 
+void Lookup::begin(const Word* all, std::size_t count) {
+  keys = all;
+  roomIn(hashes, count);
+  roomIn(states, count);
+  roomIn(unsettled, count);
+}
+
 Visited::Visited(Monitor& monitor, std::size_t words, std::uint64_t maxStates)
     : monitor_(monitor), keys_(monitor), table_(monitor), maxStates_(std::min<std::uint64_t>(maxStates, kNoState)) {
   while (keys_.words() < words) keys_.widen();
@@ -69,11 +76,11 @@ Visited::Visited(Monitor& monitor, std::size_t words, std::uint64_t maxStates)
 
 // Three loops in one, each some keys behind the last, so that no load waits for memory: hash a key, pick the likely
 // state from its bucket, compare the two keys. None of them branches on the data.
-void Visited::glance(const Word* keys, std::size_t count, Lookup& lookup) const {
-  lookup.keys = keys;
-  std::uint64_t* hashes = roomIn(lookup.hashes, count);
-  Index* states = roomIn(lookup.states, count);
-  std::uint32_t* unsettled = roomIn(lookup.unsettled, count);
+void Visited::glance(Lookup& lookup, std::size_t first, std::size_t count) const {
+  const Word* keys = lookup.keys + first * keys_.words();
+  std::uint64_t* hashes = lookup.hashes.data() + first;
+  Index* states = lookup.states.data() + first;
+  std::uint32_t* unsettled = lookup.unsettled.data();
   lookup.unsettledCount = withWords(keys_.words(), [=, table = buckets(), known = keys_[0]](auto words) {
     std::size_t left = 0;
     for (std::size_t lead = 0; lead < count + 2 * kAhead; ++lead) {
@@ -89,7 +96,7 @@ void Visited::glance(const Word* keys, std::size_t count, Lookup& lookup) const 
         __builtin_prefetch(bucket + static_cast<int>(bucket->full()));
       }
       if (const std::size_t at = lead - 2 * kAhead; at < count) {
-        unsettled[left] = static_cast<std::uint32_t>(at);
+        unsettled[left] = static_cast<std::uint32_t>(first + at);
         left += !sameKey(known + std::size_t{states[at]} * words, keys + at * words, words);
       }
     }
@@ -112,11 +119,7 @@ void Visited::insert(Lookup& lookup) {
   }
   keys_.need(lookup.unsettledCount);
   withWords(keys_.words(), [&, table = buckets(), known = keys_[0]](auto words) {
-    const auto unsettled = std::span(lookup.unsettled).first(lookup.unsettledCount);
-    for (std::size_t next = 0; next < unsettled.size(); ++next) {
-      const std::size_t soon = unsettled[std::min(next + kAhead / 4, unsettled.size() - 1)];
-      __builtin_prefetch(&table[homeOf(lookup.hashes[soon], table.size())], 1);
-      const std::size_t at = unsettled[next];
+    for (const std::size_t at : std::span(lookup.unsettled).first(lookup.unsettledCount)) {
       const Word* key = lookup.keys + at * words;
       const std::uint64_t hash = lookup.hashes[at];
       auto [state, bucket] = locate(table, known, key, hash, words);

@@ -19,6 +19,9 @@ constexpr Index kNoState = 0x7FFFFFFF;
 struct Lookup {
   explicit Lookup(Monitor& monitor) : hashes(&monitor), states(&monitor), unsettled(&monitor) {}
 
+  /// Makes room for the results.
+  void begin(const Word* all, std::size_t count);
+
   const Word* keys = nullptr;
   Counted<std::uint64_t> hashes;
   /// The result for each key.
@@ -37,8 +40,8 @@ class Visited {
   [[nodiscard]] Index size() const { return static_cast<Index>(keys_.size()); }
   [[nodiscard]] const Rows& keys() const { return keys_; }
 
-  /// Begins a look-up, and settles most of the keys that are present. `find` or `insert` ends it.
-  void glance(const Word* keys, std::size_t count, Lookup& lookup) const;
+  /// Begins to look up some of the keys, and settles most of those that are present. `find` or `insert` ends that.
+  void glance(Lookup& lookup, std::size_t first, std::size_t count) const;
   /// Absent keys get kNoState.
   void find(Lookup& lookup) const;
   /// Adds the absent keys. Throws Pause before it changes anything, or Stop at the state that is one too many.
