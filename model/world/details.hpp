@@ -35,6 +35,8 @@ class Details {
     CachedKinds,
     /// Of a controller: that a reconcile which has had an answer can end without a requeue that comes soon.
     Rests,
+    /// Of a type of stand-in and a collection: that a state holds several of one family, between which gaps can open.
+    Gaps,
     /// Of a controller: the order in which its cache lists.
     ListOrder,
     /// Of a controller: that either error can stand for a call that took effect, and for one that did not.

@@ -63,7 +63,14 @@ class Interner {
 };
 
 template <std::size_t N>
-using Ids = std::array<std::uint32_t, N>;
+struct Ids : std::array<std::uint32_t, N> {
+  /// That of std::array calls memcmp, which costs more than the rest of a look-up.
+  bool operator==(const Ids& other) const {
+    std::uint32_t difference = 0;
+    for (std::size_t index = 0; index < N; ++index) difference |= (*this)[index] ^ other[index];
+    return difference == 0;
+  }
+};
 
 template <class... Id>
 constexpr Ids<sizeof...(Id)> ids(Id... id) {

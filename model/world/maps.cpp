@@ -41,7 +41,7 @@ Value Maps::apply(Map map, Value value) {
 
 void Maps::run(Map map, Table& table) {
   if (map == Map{}) return;
-  const auto [earlier, code, first, second] = maps_[map];
+  const auto [earlier, code, first, second] = static_cast<const std::array<std::uint32_t, 4>&>(maps_[map]);
   run(Map{earlier}, table);
   run(Op{static_cast<Op::Code>(code), first, second}, table);
 }

@@ -11,6 +11,10 @@ namespace {
 using Type = StandIn::Type;
 constexpr std::uint32_t present = StandIn::present;
 
+Collection collectionOf(const Context& context, const StandIn& standIn) {
+  return context.layout.collectionOf(standIn).value_or(Collection{});
+}
+
 /// Gives the held ordinals of the family, from `lowest` to `highest`, the numbers from `top` down.
 Renaming closeUp(Draft& draft, const StandIn& family, std::uint32_t lowest, std::uint32_t highest, std::uint32_t top) {
   Renaming renaming;
@@ -27,7 +31,7 @@ Renaming closeUp(Draft& draft, const StandIn& family, std::uint32_t lowest, std:
 Renaming versionRenaming(Draft& draft, const StandIn& family) {
   const Context& context = draft.context;
   Renaming renaming;
-  if (context.details.keeps(Detail::VersionOrder, context.layout.collectionOf(family).value_or(Collection{}))) {
+  if (context.details.keeps(Detail::VersionOrder, collectionOf(context, family))) {
     renaming = draft.heartbeat ? closeUp(draft, family, staleVersion + 1, present, behindByHeartbeats)
                                : closeUp(draft, family, 0, present, staleVersion);
   } else if (draft.heartbeat) {
@@ -54,6 +58,10 @@ void renumber(Draft& draft) {
   for (const StandIn& family : families) {
     const Renaming renaming = family.type == Type::Version ? versionRenaming(draft, family)
                                                            : closeUp(draft, family, 0, StandIn::ordinalLimit, present);
+    Context& context = draft.context;
+    if (context.veils == Veils::On && family.type != Type::Version && renaming.size() > 1) {
+      context.details.require(Detail::Gaps, family.type, collectionOf(context, family));
+    }
     applyRenaming(draft, family, renaming);
   }
   draft.heartbeat = false;
@@ -62,8 +70,9 @@ void renumber(Draft& draft) {
 void closeGaps(Draft& draft) {
   std::set<StandIn> families;
   for (const StandIn& one : std::exchange(draft.released, {})) {
-    if (one.fixed() || one.type == Type::Version || !draft.context.layout.isKnown(one)) continue;
-    families.insert(one.at(present));
+    const Context& context = draft.context;
+    if (context.layout.isKnown(one) && context.details.keeps(Detail::Gaps, one.type, collectionOf(context, one)))
+      families.insert(one.at(present));
   }
   for (const StandIn& family : families) {
     Renaming renaming = closeUp(draft, family, 0, StandIn::ordinalLimit, present);
