@@ -141,6 +141,8 @@ void Sights::requireUnveiled(const Json& value) {
 /// Shows what is behind each veil, unless it is still in its place and comes from this version.
 void Sights::showUnlessFrom(const Json& value, const Json& version, std::vector<std::string>& path) {
   if (const auto place = placeOf(value)) {
+    // The server takes the uid for a precondition too.
+    show(show(sights_[*place].top, "metadata"), "uid");
     if (versionBehind(value).isNull()) {
       showVersionOf(*place);
       return;

@@ -215,8 +215,8 @@ api::Response Stores::handleVeiled(DraftStorage& storage, const Prepared& prepar
   request.body = context_.sights.completed(request.body, stored);
   api::Response response = api::handle(context_.layout[prepared.collection].store->catalog, storage, request);
   const bool current = stored && stored.resourceVersion() == Object(request.body).resourceVersion();
-  if (!current && response.body["reason"] != (stored ? "Conflict" : "NotFound"))
-    context_.sights.requireUnveiled(prepared.request.body);
+  const Json& reason = response.body["reason"];
+  if (!current && reason != "Conflict" && reason != "NotFound") context_.sights.requireUnveiled(prepared.request.body);
   return response;
 }
 
