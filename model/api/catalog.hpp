@@ -9,7 +9,7 @@
 
 namespace settle::api {
 
-/// Defaults, validation and the other rules of one kind. Only the API server looks inside.
+/// Defaults, validation and the other rules of one kind. See model/api/rules.hpp.
 struct KindRules;
 
 struct Kind {

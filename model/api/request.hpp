@@ -22,7 +22,7 @@ struct Request {
   /// The object, the patch, or the DeleteOptions. An object may leave out apiVersion and kind.
   Json body;
   PatchType patchType = PatchType::Merge;
-  /// The version of the kind that the caller speaks; empty for the stored one.
+  /// The version of the kind that the caller speaks; empty for the stored one, or in a create the body's.
   std::string version;
   std::string labelSelector;
   std::string fieldSelector;

@@ -22,6 +22,8 @@ struct Strategy {
   NameRule name = dnsSubdomainFault;
   /// The fields whose change is a new generation. With none, the kind has no generations.
   std::vector<std::string> generation;
+  /// Whether a new object has one already.
+  bool firstGeneration = true;
   std::vector<std::string> immutable;
   /// What a write to the status subresource leaves alone.
   std::vector<std::string> statusKeeps = {"spec"};

@@ -14,6 +14,10 @@ namespace {
 
 const Version* versionOf(const Kind& kind, const Request& request) {
   const auto& all = kind.rules->versions;
+  if (request.version.empty() && request.verb == Verb::Create) {
+    const auto named = std::ranges::find(all, request.body["apiVersion"].asString(), &Version::apiVersion);
+    if (named != all.end()) return &*named;
+  }
   const auto found = std::find_if(all.begin(), all.end(), [&](const Version& version) {
     return request.version.empty() || version.name == request.version;
   });

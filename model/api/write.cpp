@@ -100,7 +100,7 @@ Response insert(Context& context, Object object) {
   }
   context.key.name = object.name();
   object.edit("metadata").set("uid", context.storage.newUid(context.key)).set("creationTimestamp", context.now());
-  if (context.kind.custom || !strategy.generation.empty()) {
+  if (context.kind.custom || (!strategy.generation.empty() && strategy.firstGeneration)) {
     object.setAt("metadata.generation", context.storage.nextGeneration(context.key, 0));
   }
   if (context.version.hasStatus && !strategy.keepsStatusOnCreate) object.erase("status");

@@ -157,16 +157,7 @@ void checkResources(const Place& resources) {
     return !name.starts_with("hugepages-") &&
            (name.find('/') == std::string::npos || name.find("kubernetes.io/") != std::string::npos);
   };
-  for (const char* list : {"limits", "requests"}) {
-    for (const auto& member : resources.value()[list].members()) {
-      const std::string& name = member.first;
-      const bool standard =
-          name == "cpu" || name == "memory" || name == "ephemeral-storage" || name.starts_with("hugepages-");
-      resources[list].entry(name).conforms(qualifiedNameFault, name);
-      resources[list].entry(name).invalidIf(!standard && name.find('/') == std::string::npos,
-                                            "must be a standard resource for containers");
-    }
-  }
+  for (const char* list : {"limits", "requests"}) checkResourceNames(resources[list]);
   for (const auto& [name, request] : resources.value()["requests"].members()) {
     const Json& limit = resources.value()["limits"][name];
     resources["limits"].requiredIf(limit.isNull() && !overcommits(name), "Limit must be set for " + name);
@@ -221,6 +212,17 @@ void completeContainer(Json& container) {
 }
 
 }  // namespace
+
+void checkResourceNames(const Place& amounts) {
+  for (const auto& member : amounts.value().members()) {
+    const std::string& name = member.first;
+    const bool standard =
+        name == "cpu" || name == "memory" || name == "ephemeral-storage" || name.starts_with("hugepages-");
+    amounts.entry(name).conforms(qualifiedNameFault, name);
+    amounts.entry(name).invalidIf(!standard && name.find('/') == std::string::npos,
+                                  "must be a standard resource for containers");
+  }
+}
 
 Table containerTable() {
   return {containerTypes,

@@ -175,6 +175,16 @@ std::int64_t amountOf(const Json& value) {
   return number;
 }
 
+Object defaultClass(const Context& context, const std::string& kind, const std::vector<std::string_view>& annotations) {
+  const auto born = [](const Object& object) { return object.metadata()["creationTimestamp"].asString(); };
+  Object chosen;
+  for (const Object& each : context.storage.list(kind, "")) {
+    const bool isDefault = std::ranges::any_of(annotations, [&](auto key) { return each.annotation(key) == "true"; });
+    if (isDefault && (!chosen || born(each) > born(chosen))) chosen = each;
+  }
+  return chosen;
+}
+
 void setDefault(Json& value, std::string_view path, const Json& fallback) {
   if (value.at(path).isNull()) value.setAt(path, fallback);
 }

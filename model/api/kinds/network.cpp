@@ -1,4 +1,4 @@
-// Endpoints, EndpointSlice, Ingress and NetworkPolicy.
+// Endpoints, EndpointSlice, Ingress, IngressClass and NetworkPolicy.
 // https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/apis/discovery/validation/validation.go
 // https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/apis/networking/validation/validation.go
 #include <unordered_set>
@@ -37,6 +37,12 @@ IngressSpec { ingressClassName *Subdomain; defaultBackend *Backend; tls []Ingres
 IngressBalancer { ingress []BalancerAddress; }
 IngressStatus { loadBalancer IngressBalancer; }
 Ingress { ...Object; spec IngressSpec; status IngressStatus; }
+ClassParameters {
+  apiGroup *Subdomain; kind,name PathSegment always required; scope *string always Cluster|Namespace =Cluster;
+  namespace *DnsLabel;
+}
+IngressClassSpec { controller required; parameters *ClassParameters; }
+IngressClass { ...Object; spec IngressClassSpec; }
 
 PolicyPort { protocol *Protocol =TCP; port *PortOrName; endPort *Port; }
 IpBlock { cidr Cidr always required; except []Cidr; }
@@ -102,6 +108,24 @@ void checkIngressSpec(const Place& spec) {
                  "either `defaultBackend` or `rules` must be specified");
 }
 
+// https://github.com/kubernetes/kubernetes/tree/v1.34.3/plugin/pkg/admission/network/defaultingressclass
+void admitIngress(const Context& context, Object& ingress, const Object& old) {
+  const bool annotated = ingress.metadata()["annotations"].contains("kubernetes.io/ingress.class");
+  if (old || annotated || !ingress.at("spec.ingressClassName").isNull()) return;
+  const Object chosen = defaultClass(context, "IngressClass", {"ingressclass.kubernetes.io/is-default-class"});
+  if (chosen) ingress.setAt("spec.ingressClassName", chosen.name());
+}
+
+void checkIngressClass(const Place& spec) {
+  const Place controller = spec["controller"];
+  const std::size_t slash = controller.text().find('/');
+  controller.invalidIf(slash == std::string::npos || slash + 1 == controller.text().size(),
+                       "must be a domain and a path, such as example.com/ingress");
+  controller.conforms(dnsSubdomainFault, std::string_view(controller.text()).substr(0, slash));
+  const Place ns = spec["parameters.namespace"];
+  ns.invalidIf(ns.present() != (spec["parameters.scope"].text() == "Namespace"), "goes with the scope 'Namespace'");
+}
+
 void checkPolicyPort(const Place& port) {
   const Place end = port["endPort"];
   end.invalidIf(end.present() && (!port["port"].value().isInt() || end.number() < port["port"].number()),
@@ -130,6 +154,7 @@ Table networkTable() {
               {"Backend", checkBackend},
               {"IngressPath", checkIngressPath},
               {"IngressSpec", checkIngressSpec},
+              {"IngressClassSpec", checkIngressClass},
               {"PolicyPort", checkPolicyPort},
               {"Peer", checkPeer},
               {"NetworkPolicySpec", nullptr, completePolicy},
@@ -149,7 +174,12 @@ Table networkTable() {
                .plural = "ingresses",
                .shortNames = "ing",
                .subresources = "status",
-               .strategy = {.generation = {"spec"}}},
+               .strategy = {.generation = {"spec"}, .admit = admitIngress}},
+              {.apiVersion = "networking.k8s.io/v1",
+               .kind = "IngressClass",
+               .plural = "ingressclasses",
+               .namespaced = false,
+               .strategy = {.generation = {"spec"}, .immutable = {"spec.controller"}}},
               {.apiVersion = "networking.k8s.io/v1",
                .kind = "NetworkPolicy",
                .plural = "networkpolicies",

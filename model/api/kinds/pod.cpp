@@ -87,6 +87,11 @@ PodStatus {
   resourceClaimStatuses []PodClaimStatus key=name; extendedResourceClaimStatus *any gated;
 }
 Pod { ...Object; spec PodSpec; status PodStatus; }
+StoredTemplate { ...Object; template PodTemplate; }
+
+Overhead { podFixed Resources; }
+RuntimeScheduling { nodeSelector Labels atomic; tolerations []Toleration; }
+RuntimeClass { ...Object; handler DnsLabel always required; overhead *Overhead; scheduling *RuntimeScheduling; }
 )";
 
 void checkToleration(const Place& toleration) {
@@ -306,6 +311,8 @@ Table podTable() {
           {"PodTemplate", checkTemplate},
           {"PodStatus", nullptr, completePodStatus},
           {"Pod", checkPod, completePod},
+          {"StoredTemplate", [](const Place& stored) { checkMounts(stored["template.spec"], nullptr); }},
+          {"Overhead", [](const Place& overhead) { checkResourceNames(overhead["podFixed"]); }},
       },
       {{.apiVersion = "v1",
         .kind = "Pod",
@@ -320,7 +327,18 @@ Table podTable() {
                      .returnsDeleted = true,
                      .admit = admitPod,
                      .prepare = preparePod,
-                     .prepareStatus = preparePodStatus}}}};
+                     .prepareStatus = preparePodStatus,
+                     .permit = permitPod}},
+       {.apiVersion = "v1",
+        .kind = "PodTemplate",
+        .plural = "podtemplates",
+        .type = "StoredTemplate",
+        .strategy = {.generation = {"template"}, .returnsDeleted = true}},
+       {.apiVersion = "node.k8s.io/v1",
+        .kind = "RuntimeClass",
+        .plural = "runtimeclasses",
+        .namespaced = false,
+        .strategy = {.immutable = {"handler"}, .createsOnUpdate = true, .needsVersion = true, .anyFinalizer = true}}}};
 }
 
 }  // namespace settle::api

@@ -26,6 +26,7 @@ inline bool hasItemWith(const Json& list, std::string_view field, const Json& va
 
 /// The stages of a pod's Strategy.
 void admitPod(const Context& context, Object& pod, const Object& old);
+void permitPod(const Context& context, Object& pod, const Object& old);
 void preparePod(const Context& context, Object& pod, const Object& old);
 void preparePodStatus(const Context& context, Object& pod, const Object& old);
 

@@ -2,6 +2,7 @@
 // https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/registry/core/pod/strategy.go
 #include <fmt/core.h>
 
+#include "model/api/kinds/limits.hpp"
 #include "model/api/kinds/pod.hpp"
 #include "model/api/kinds/table.hpp"
 #include "model/api/refusal.hpp"
@@ -93,6 +94,54 @@ void admitTolerations(Object& pod) {
   }
 }
 
+/// Whether `wider` tolerates all that `other` does. See pkg/util/tolerations.
+bool coversToleration(const Json& wider, const Json& other) {
+  const bool exists = wider["operator"] == "Exists";
+  const Json& seconds = wider["tolerationSeconds"];
+  return (wider["key"] == other["key"] || (wider["key"].isNull() && exists)) &&
+         (wider["effect"] == other["effect"] || wider["effect"].isNull()) &&
+         (seconds.isNull() ||
+          (other.contains("tolerationSeconds") && other["tolerationSeconds"].asInt() <= seconds.asInt())) &&
+         (exists || (other["operator"] == "Equal" && other["value"] == wider["value"]));
+}
+
+Json withoutCoveredTolerations(const Json& all) {
+  Json kept = Json::array();
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    const auto covers = [&](const Json& other) { return other != all[index] && coversToleration(other, all[index]); };
+    if (has(kept, all[index]) || std::ranges::any_of(kept.items(), covers)) continue;
+    if (std::ranges::none_of(all.items().subspan(index + 1), covers)) kept.push(all[index]);
+  }
+  return kept;
+}
+
+/// Null if the pod names none.
+Object runtimeClassOf(const Context& context, const Object& pod) {
+  const Json& name = pod.at("spec.runtimeClassName");
+  if (name.isNull()) return {};
+  Object runtime = context.find("RuntimeClass", "", name.asString());
+  if (!runtime) throw forbidden(context.kind, pod.name(), fmt::format("RuntimeClass {} not found", name.dump()));
+  return runtime;
+}
+
+// https://github.com/kubernetes/kubernetes/blob/v1.34.3/plugin/pkg/admission/runtimeclass/admission.go
+void admitRuntimeClass(const Context& context, Object& pod) {
+  const Object runtime = runtimeClassOf(context, pod);
+  if (const Json& overhead = runtime.at("overhead.podFixed"); !overhead.isNull())
+    setDefault(pod, "spec.overhead", overhead);
+  if (runtime["scheduling"].isNull()) return;
+  for (const auto& [key, value] : runtime.at("scheduling.nodeSelector").members()) {
+    if (const Json& own = pod.at("spec.nodeSelector")[key]; !own.isNull() && own != value) {
+      throw forbidden(context.kind, pod.name(),
+                      fmt::format("its RuntimeClass needs another spec.nodeSelector[{}]", key));
+    }
+    pod.editAt("spec.nodeSelector").set(key, value);
+  }
+  Json tolerations = pod.at("spec.tolerations");
+  for (const Json& toleration : runtime.at("scheduling.tolerations").items()) tolerations.push(toleration);
+  pod.setAt("spec.tolerations", withoutCoveredTolerations(tolerations));
+}
+
 // https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/apis/core/helper/qos/qos.go
 std::string_view qosOf(const Json& spec) {
   bool any = false;
@@ -130,13 +179,22 @@ void admitPod(const Context& context, Object& pod, const Object& old) {
       if (pod.at(path).isNull()) copyField(pod, old, path);
     }
   } else {
-    for (const char* field : {"runtimeClassName", "overhead", "resources"}) {
-      if (!pod["spec"][field].isNull()) throw unmodelled(fmt::format("a pod's spec.{}", field));
-    }
+    if (!pod.at("spec.resources").isNull()) throw unmodelled("a pod's spec.resources");
+    admitByLimitRanges(context, pod);
     admitServiceAccount(context, pod);
     admitPriority(context, pod);
   }
   admitTolerations(pod);
+  if (!old) admitRuntimeClass(context, pod);
+}
+
+void permitPod(const Context& context, Object& pod, const Object& old) {
+  if (old) return;
+  limitPod(context, pod);
+  if (!equivalent(builtInType("Resources"), pod.at("spec.overhead"),
+                  runtimeClassOf(context, pod).at("overhead.podFixed"))) {
+    throw forbidden(context.kind, pod.name(), "spec.overhead must be that of the pod's RuntimeClass");
+  }
 }
 
 void preparePod(const Context& context, Object& pod, const Object& old) {

@@ -1,7 +1,8 @@
-// PersistentVolumeClaim, PersistentVolume and StorageClass.
+// PersistentVolumeClaim, PersistentVolume, StorageClass and CSIDriver.
 // https://github.com/kubernetes/kubernetes/blob/v1.34.3/pkg/apis/core/validation/validation.go
 // https://github.com/kubernetes/kubernetes/tree/v1.34.3/plugin/pkg/admission/storage
 #include "model/api/formats.hpp"
+#include "model/api/kinds/limits.hpp"
 #include "model/api/kinds/table.hpp"
 #include "model/api/refusal.hpp"
 
@@ -63,6 +64,15 @@ StorageClass {
   reclaimPolicy *string Delete|Retain =Delete; volumeBindingMode *string Immediate|WaitForFirstConsumer =Immediate;
   allowedTopologies []TopologyTerm;
 }
+
+DriverToken { audience always; expirationSeconds *long 600..4294967296; }
+DriverSpec {
+  attachRequired *bool =true; podInfoOnMount,storageCapacity,requiresRepublish,seLinuxMount *bool =false;
+  volumeLifecycleModes []string set Ephemeral|Persistent =["Persistent"]; tokenRequests []DriverToken unique=audience;
+  fsGroupPolicy *string File|None|ReadWriteOnceWithFSType =ReadWriteOnceWithFSType;
+  nodeAllocatableUpdatePeriodSeconds *long gated;
+}
+CSIDriver { ...Object; spec DriverSpec; }
 )";
 
 constexpr std::string_view betaClass = "volume.beta.kubernetes.io/storage-class";
@@ -72,6 +82,8 @@ const Json& classOf(const Object& claim) {
   const Json& annotation = claim.metadata()["annotations"][betaClass];
   return annotation.isNull() ? claim.at("spec.storageClassName") : annotation;
 }
+
+std::string_view driverNameFault(std::string_view name) { return dnsSubdomainFault(lowerCase(std::string(name))); }
 
 void checkAccessModes(const Place& modes) {
   for (const Json& mode : modes.value().items()) {
@@ -131,13 +143,9 @@ void admitClaim(const Context& context, Object& claim, const Object& old) {
   if (old) return;
   claim.addFinalizer("kubernetes.io/pvc-protection");
   if (!classOf(claim).isNull()) return;
-  Object chosen;
-  for (const Object& each : context.storage.list("StorageClass", "")) {
-    const bool isDefault = each.annotation("storageclass.kubernetes.io/is-default-class") == "true" ||
-                           each.annotation("storageclass.beta.kubernetes.io/is-default-class") == "true";
-    const auto born = [](const Object& object) { return object.metadata()["creationTimestamp"].asString(); };
-    if (isDefault && (!chosen || born(each) > born(chosen))) chosen = each;
-  }
+  const Object chosen =
+      defaultClass(context, "StorageClass",
+                   {"storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class"});
   if (chosen) claim.setAt("spec.storageClassName", chosen.name());
 }
 
@@ -158,7 +166,8 @@ void prepareClaim(const Context& /*context*/, Object& claim, const Object& old) 
   }
 }
 
-void permitResize(const Context& context, Object& claim, const Object& old) {
+void permitClaim(const Context& context, Object& claim, const Object& old) {
+  if (!old.terminating()) limitClaim(context, claim);
   if (!old || quantityOf(claim.at(requestedSize)) <= quantityOf(old.at(requestedSize))) return;
   const std::string& name = classOf(claim).asString();
   if (name.empty() || !context.find("StorageClass", "", name)["allowVolumeExpansion"].asBool()) {
@@ -222,7 +231,7 @@ Table storageTable() {
       {
           {"AccessModes", checkAccessModes},
           {"HostPath", checkName<backstepFault>},
-          {"Driver", [](const Place& name) { name.conforms(dnsSubdomainFault, lowerCase(name.text())); }},
+          {"Driver", checkName<driverNameFault>},
           {"Provisioner", [](const Place& name) { name.conforms(qualifiedNameFault, lowerCase(name.text())); }},
           {"NfsSource",
            [](const Place& nfs) {
@@ -239,7 +248,7 @@ Table storageTable() {
            .plural = "persistentvolumeclaims",
            .shortNames = "pvc",
            .subresources = "status",
-           .strategy = {.returnsDeleted = true, .admit = admitClaim, .prepare = prepareClaim, .permit = permitResize}},
+           .strategy = {.returnsDeleted = true, .admit = admitClaim, .prepare = prepareClaim, .permit = permitClaim}},
           {.apiVersion = "v1",
            .kind = "PersistentVolume",
            .plural = "persistentvolumes",
@@ -254,6 +263,16 @@ Table storageTable() {
            .shortNames = "sc",
            .namespaced = false,
            .strategy = {.immutable = {"volumeBindingMode"}, .returnsDeleted = true}},
+          {.apiVersion = "storage.k8s.io/v1",
+           .kind = "CSIDriver",
+           .plural = "csidrivers",
+           .namespaced = false,
+           .strategy = {.name = driverNameFault,
+                        .generation = {"spec"},
+                        .firstGeneration = false,
+                        .immutable = {"spec.attachRequired", "spec.volumeLifecycleModes"},
+                        .needsVersion = true,
+                        .returnsDeleted = true}},
       }};
 }
 

@@ -74,7 +74,7 @@ class Tables {
   Tables() {
     for (const auto& [name, type] : scalars) types_[name] = &pool_.emplace_back(Schema{.type = type});
     for (const auto table : {metaTable, storageTable, containerTable, podTable, workloadTable, jobTable, serviceTable,
-                             networkTable, configTable, clusterTable, policyTable}) {
+                             networkTable, configTable, clusterTable, policyTable, limitTable, addOnTable}) {
       read(table());
     }
   }

@@ -65,6 +65,8 @@ Table networkTable();
 Table configTable();
 Table clusterTable();
 Table policyTable();
+Table limitTable();
+Table addOnTable();
 
 const std::vector<BuiltIn>& builtInKinds();
 const Schema& builtInType(std::string_view name);
@@ -82,9 +84,13 @@ void checkFinalizerDomain(const Place& finalizer);
 void checkSelectsTemplate(const Place& spec);
 /// Checks what depends on the volumes of a pod spec. A StatefulSet adds those of its `claimTemplates`.
 void checkMounts(const Place& spec, const Json& claimTemplates);
+/// The keys of a map of resources must be such as a container can have.
+void checkResourceNames(const Place& amounts);
 /// Refuses a percentage above 100.
 void checkAtMostAll(const Place& amount);
 
+/// The newest object of the kind on which one of these annotations is "true". Null if there is none.
+Object defaultClass(const Context& context, const std::string& kind, const std::vector<std::string_view>& annotations);
 void setDefault(Json& value, std::string_view path, const Json& fallback);
 /// Adds a condition, or replaces the one of its type. Its lastTransitionTime is `now` if its status is a new one.
 void setCondition(Object& object, Json condition, const std::string& now);
