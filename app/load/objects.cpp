@@ -10,6 +10,7 @@
 #include "app/load/manifests.hpp"
 #include "app/load/references.hpp"
 #include "app/load/sections.hpp"
+#include "model/objects/names.hpp"
 
 namespace settle::load {
 namespace {
@@ -29,8 +30,18 @@ std::string pluralOf(std::string kind) {
   return kind.ends_with('y') ? kind.substr(0, kind.size() - 1) + "ies" : kind + "s";
 }
 
+/// The versions in which the scenario's manifests have the kind, in edits too.
+void collectVersions(const Node& node, const std::string& kind, const std::string& group,
+                     std::set<std::string>& found) {
+  if (node.isMap() && node["kind"].text() == kind && node["apiVersion"].text().starts_with(group + "/")) {
+    const std::string version = node["apiVersion"].text().substr(group.size() + 1);
+    if (letterLabelFault(version).empty()) found.insert(version);
+  }
+  for (const Node& child : node.children) collectVersions(child, kind, group, found);
+}
+
 /// The CRD that an item of `kinds` stands for.
-Node schemalessDefinition(const Node& item) {
+Node schemalessDefinition(const Node& item, const Node& file) {
   const std::size_t dot = item.text().find('.');
   const std::string kind = item.text().substr(0, dot);
   const std::string group = dot == std::string::npos ? "example.com" : item.text().substr(dot + 1);
@@ -38,17 +49,21 @@ Node schemalessDefinition(const Node& item) {
   version.setAt("subresources.status", Json::object());
   version.setAt("schema.openAPIV3Schema",
                 Json::object({{"type", "object"}, {"x-kubernetes-preserve-unknown-fields", true}}));
+  Json versions = Json::array({version});
+  std::set<std::string> used;
+  collectVersions(file, kind, group, used);
+  used.erase("v1");
+  for (const std::string& name : used) versions.push(version.set("name", name).set("storage", false));
   Object definition("CustomResourceDefinition", "", pluralOf(kind) + "." + group);
   definition.set("apiVersion", "apiextensions.k8s.io/v1");
-  definition.set("spec",
-                 Json::object({{"group", group}, {"scope", "Namespaced"}, {"versions", Json::array({version})}}));
+  definition.set("spec", Json::object({{"group", group}, {"scope", "Namespaced"}, {"versions", versions}}));
   definition.setAt("spec.names", Json::object({{"kind", kind}, {"plural", pluralOf(kind)}}));
   return Node::of(definition, item.place);
 }
 
 std::vector<Manifest> collect(const Node& file) {
   std::vector<Manifest> manifests;
-  for (const Node& item : file["kinds"].children) manifests.push_back({"", schemalessDefinition(item)});
+  for (const Node& item : file["kinds"].children) manifests.push_back({"", schemalessDefinition(item, file)});
   for (Node& node : flatten(file["objects"])) manifests.push_back({"", std::move(node)});
   for (const Node& store : file["stores"].children) {
     for (Node& node : flatten(store["objects"])) manifests.push_back({store.key, std::move(node)});
@@ -148,7 +163,33 @@ InitialObject readObject(const Manifest& manifest, const std::vector<api::Store>
   return {key, object, where};
 }
 
-/// Puts namespaces first and owners before what they own, and otherwise keeps the order.
+Key accountOf(const InitialObject& pod) {
+  const Json& spec = pod.manifest["spec"];
+  const Json& name = spec[spec.contains("serviceAccountName") ? "serviceAccountName" : "serviceAccount"];
+  // A pod is admitted without the default account.
+  return {pod.key.store, "ServiceAccount", pod.key.ns, name == "default" ? "" : name.asString()};
+}
+
+/// The objects without which the API server refuses a pod.
+std::vector<Key> needsOf(const InitialObject& pod) {
+  if (pod.key.kind != "Pod" || pod.key.ns.empty()) return {};
+  return {accountOf(pod),
+          {pod.key.store, "PriorityClass", "", pod.manifest.at("spec.priorityClassName").asString()},
+          {pod.key.store, "RuntimeClass", "", pod.manifest.at("spec.runtimeClassName").asString()}};
+}
+
+/// A pod that was read from a cluster had its account there, and `kubectl get all` leaves accounts out.
+void addAccounts(const std::vector<InitialObject>& readPods, std::vector<InitialObject>& objects) {
+  std::set<Key> present;
+  for (const InitialObject& object : objects) present.insert(object.key);
+  for (const InitialObject& pod : readPods) {
+    const Key key = accountOf(pod);
+    if (key.ns.empty() || key.name.empty() || !present.insert(key).second) continue;
+    objects.push_back({key, Object(key.kind, key.ns, key.name).set("apiVersion", "v1"), pod.where});
+  }
+}
+
+/// Puts namespaces first, owners before what they own and a pod after what it needs, and otherwise keeps the order.
 class CreationOrder {
  public:
   CreationOrder(std::vector<InitialObject> objects, const std::vector<api::Store>& stores)
@@ -191,6 +232,10 @@ class CreationOrder {
       if (reference["apiVersion"].isNull()) reference.set("apiVersion", kindOf(stores_, owner).apiVersion());
       place(found->second, depth + 1);
     }
+    for (const Key& need : needsOf(object)) {
+      const auto found = indexes_.find(need);
+      if (found != indexes_.end() && states_[found->second] == State::Waiting) place(found->second, depth + 1);
+    }
     states_[index] = State::Placed;
     ordered_.push_back(object);
   }
@@ -226,10 +271,14 @@ void readObjects(const Node& file, ClusterKinds& kinds, Scenario& scenario) {
   for (const Node& store : file["stores"].children) scenario.stores.push_back(readStore(store, kinds.catalog));
 
   std::vector<InitialObject> objects;
+  std::vector<InitialObject> readPods;
   std::vector<Key> keys;
   for (const Manifest& manifest : manifests) {
-    if (!isDefinition(manifest)) keys.push_back(objects.emplace_back(readObject(manifest, scenario.stores)).key);
+    if (isDefinition(manifest)) continue;
+    keys.push_back(objects.emplace_back(readObject(manifest, scenario.stores)).key);
+    if (keys.back().kind == "Pod" && manifest.node["metadata"]["uid"]) readPods.push_back(objects.back());
   }
+  addAccounts(readPods, objects);
   scenario.objects = CreationOrder(std::move(objects), scenario.stores).take();
   for (const api::Store& store : scenario.stores) {
     if (store.catalog.isCluster()) keys.push_back({.store = store.name, .ns = "default"});

@@ -17,6 +17,12 @@ Key resolveAt(const std::vector<api::Store>& stores, const std::string& home, co
   }
 }
 
+/// What to do about a manifest of a kind that nothing serves. The group of a CRD has a dot.
+std::string waysToKeep(const std::string& kind, const std::string& group) {
+  if (group.find('.') == std::string::npos) return "Leave it out";
+  return fmt::format("Add its CRD to `objects`, or have it stored as it is with `kinds: [{}.{}]`", kind, group);
+}
+
 }  // namespace
 
 const api::Store& findStore(const std::vector<api::Store>& stores, const std::string& name, const Location& where) {
@@ -66,7 +72,13 @@ Key findManifest(const std::vector<api::Store>& stores, const std::string& home,
   const bool isOutside = !catalog.isCluster() && catalog.find(key.kind) != nullptr;
   // Two groups may have a kind of the same name.
   if (const api::Kind* kind = isOutside ? nullptr : cluster.find(key.kind + "." + group)) key.kind = kind->id;
-  key = resolveAt(stores, home, key, where);
+  try {
+    key = resolveAt(stores, home, key, where);
+  } catch (const InputError& error) {
+    const std::string cause = error.cause();
+    if (apiVersion.empty() || cause.ends_with('?')) throw;
+    throw InputError(where, cause + ". " + waysToKeep(key.kind, group));
+  }
 
   const api::Kind& kind = kindOf(stores, key);
   if (kind.namespaced && key.ns.empty()) key.ns = "default";

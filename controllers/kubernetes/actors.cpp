@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "controllers/kubernetes/controllers.hpp"
+#include "model/objects/text.hpp"
 
 namespace settle::kubernetes {
 namespace {
@@ -21,15 +22,41 @@ struct BuiltIn {
 
 Object nameAlone(const Object& object) { return pick(object, {}); }
 
-/// Stands in for a controller that is not modelled, so that no verdict quietly rests on its absence.
-void refuse(Cluster& cluster, const char* kind, const char* actor) {
-  if (cluster.live()) return;
-  const Objects all = cluster.list(kind, nameAlone);
-  if (!all.empty()) {
-    throw InputError({}, fmt::format("{}: Kubernetes' {} controller is not modelled. To check with nothing acting on "
-                                     "such objects, say `kubernetes: {{disable: [{}]}}`",
-                                     cluster.keyOf(all.front()).text(), kind, actor));
+Object denyingBinding(const Object& binding) {
+  return contains(binding.at("spec.validationActions"), "Deny") ? nameAlone(binding) : Object();
+}
+
+/// A part of Kubernetes that is not modelled. Its objects end a search, so that no verdict quietly rests on its
+/// absence.
+struct Absent {
+  const char* name;
+  const char* kind;
+  const char* part;
+  api::Projection concerned = nameAlone;
+};
+
+constexpr std::array absent{
+    Absent{"daemonset", "DaemonSet", "DaemonSet controller"},
+    Absent{"cronjob", "CronJob", "CronJob controller"},
+    Absent{"autoscaler", "HorizontalPodAutoscaler", "HorizontalPodAutoscaler controller"},
+    Absent{"resource-quota", "ResourceQuota", "enforcement of quotas"},
+    Absent{"admission-policy", "ValidatingAdmissionPolicyBinding", "enforcement of admission policies", denyingBinding},
+};
+
+/// Names all that must be disabled at once, since a chart often has several of these.
+void refuseAbsent(Cluster& cluster) {
+  std::vector<std::string> causes;
+  std::vector<std::string> names(cluster.settings().disabled.begin(), cluster.settings().disabled.end());
+  for (const Absent& one : absent) {
+    const Objects all = cluster.runs(one.name) ? cluster.list(one.kind, one.concerned) : Objects();
+    if (all.empty()) continue;
+    causes.push_back(fmt::format("{}: Kubernetes' {} is not modelled. ", cluster.keyOf(all.front()).text(), one.part));
+    names.emplace_back(one.name);
   }
+  if (causes.empty()) return;
+  throw InputError({},
+                   fmt::format("{}To check with nothing acting on such objects, say `kubernetes: {{disable: [{}]}}`",
+                               joined(causes, ""), joined(names, ", ")));
 }
 
 constexpr std::array builtIns{
@@ -50,10 +77,6 @@ constexpr std::array builtIns{
     BuiltIn{.name = "kubelet", .plan = runPods, .ofNodes = true, .fieldManager = "kubelet"},
     BuiltIn{.name = "node-lifecycle", .plan = watchNodes, .ofNodes = true},
     BuiltIn{.name = "pod-gc", .plan = collectPods, .ofNodes = true},
-    BuiltIn{.name = "daemonset", .plan = [](Cluster& cluster) { refuse(cluster, "DaemonSet", "daemonset"); }},
-    BuiltIn{.name = "cronjob", .plan = [](Cluster& cluster) { refuse(cluster, "CronJob", "cronjob"); }},
-    BuiltIn{.name = "autoscaler",
-            .plan = [](Cluster& cluster) { refuse(cluster, "HorizontalPodAutoscaler", "autoscaler"); }},
 };
 
 std::vector<std::string> names(bool onlyOfNodes) {
@@ -66,7 +89,11 @@ std::vector<std::string> names(bool onlyOfNodes) {
 
 }  // namespace
 
-std::vector<std::string> actorNames() { return names(false); }
+std::vector<std::string> actorNames() {
+  std::vector<std::string> all = names(false);
+  for (const Absent& one : absent) all.emplace_back(one.name);
+  return all;
+}
 
 std::vector<std::string> nodeActorNames() { return names(true); }
 
@@ -78,16 +105,19 @@ std::vector<Actor> actors(const std::string& store, const Settings& settings) {
   const auto shared = std::make_shared<Settings>(settings);
   shared->fullDetail = settings.fullDetail || settings.live;
   std::vector<Actor> result;
-  for (const BuiltIn& builtIn : builtIns) {
-    if (settings.disabled.contains(builtIn.name)) continue;
-    if (builtIn.detail != nullptr && !shared->fullDetail && !settings.details.contains(builtIn.detail)) continue;
+  const auto add = [&](const BuiltIn& builtIn) {
     auto plan = [builtIn, store, shared](api::View& view) {
       Cluster cluster(view, store, *shared, builtIn.fieldManager);
       builtIn.plan(cluster);
       return cluster.takeWork();
     };
     result.push_back({.name = builtIn.name, .store = store, .plan = std::move(plan), .batches = settings.live});
+  };
+  for (const BuiltIn& builtIn : builtIns) {
+    const bool wanted = builtIn.detail == nullptr || shared->fullDetail || settings.details.contains(builtIn.detail);
+    if (wanted && !settings.disabled.contains(builtIn.name)) add(builtIn);
   }
+  if (!settings.live) add({.name = "(not modelled)", .plan = refuseAbsent});
   return result;
 }
 

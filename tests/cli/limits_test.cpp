@@ -1,5 +1,8 @@
 // Scenarios that are too large or too strange to check, and machines that get in the way.
 #include <fmt/core.h>
+#include <pthread.h>
+
+#include <thread>
 
 #include "tests/cli/desk.hpp"
 
@@ -75,6 +78,7 @@ TEST_CASE("objects that were read from another cluster are accepted") {
   const Ran ran = desk.run({"check", desk.write("s.yaml", R"(objects:
   - {apiVersion: v1, kind: Service, metadata: {name: a, uid: a1},
      spec: {clusterIP: 172.20.3.4, clusterIPs: [172.20.3.4], ports: [{port: 80}]}}
+  - {apiVersion: v1, kind: Pod, metadata: {name: a, uid: c3}, spec: {serviceAccountName: unlisted, containers: [{name: a, image: a}]}}
   - apiVersion: batch/v1
     kind: Job
     metadata: {name: a, uid: b2, labels: &labels {batch.kubernetes.io/controller-uid: b2}}
@@ -86,6 +90,75 @@ TEST_CASE("objects that were read from another cluster are accepted") {
   CHECK(ran.err.empty());
   CHECK(ran.exit == 0);
 }
+
+TEST_CASE("what no actor models ends a check, and the message's way out works") {
+  Desk desk;
+  const std::string objects = R"(objects:
+  - {kind: ResourceQuota, metadata: {name: q}, spec: {hard: {pods: 0}}}
+  - {kind: ValidatingAdmissionPolicyBinding, metadata: {name: b}, spec: {policyName: p, validationActions: [Deny]}}
+)";
+  const std::string wayOut = "kubernetes: {disable: [job, resource-quota, admission-policy]}";
+  const Ran ran =
+      desk.run({GENERATE("check", "simulate"), desk.write("s.yaml", objects + "kubernetes: {disable: [job]}")});
+  CHECK(ran.exit == 2);
+  checkInOrder(ran.err, {"ResourceQuota/q", "ValidatingAdmissionPolicyBinding/b", wayOut});
+  CHECK(desk.run({"check", desk.write("s.yaml", objects + wayOut)}).exit == 0);
+}
+
+TEST_CASE("a timeout that the clock cannot reach never ends a run") {
+  Desk desk;
+  const std::string longest = "2562047h47m";
+  const std::string command = GENERATE("check", "simulate");
+  CHECK(desk.run({command, starter, "--timeout", longest}).exit == 1);
+  CHECK(desk.run({command, starter, "--set", "limits.timeout=" + longest}).exit == 1);
+  const Ran ran = desk.run({command, starter, "--timeout", "2562048h"});
+  CHECK(ran.exit == 2);
+  checkInOrder(ran.err, {"--timeout must be"});
+}
+
+TEST_CASE("a budget of edits is refused if it is huge, and costs nothing that the run does not use") {
+  Desk desk;
+  const std::string file = desk.write("s.yaml", widgetWith("edits: {anyOf: [{delete: Widget/w}]}"));
+  for (const std::string budget : {"1000001", "4294967296", "99999999999999999"}) {
+    const Ran ran = desk.run({"check", file, "--set", "edits.budget=" + budget});
+    CHECK(ran.exit == 2);
+    checkInOrder(ran.err, {"'budget' can be at most 1000000"});
+  }
+  const Json result = desk.run({"check", file, "--set", "edits.budget=1000000", "--format", "json"}).json();
+  CHECK(result["verdict"] == "holds");
+  CHECK(result["states"] == desk.run({"check", file, "--format", "json"}).json()["states"]);
+}
+
+#ifdef __GLIBC__
+/// While it lives, no thread can start, as under `ulimit -u` or `ulimit -v`. Those would not bind root, and would stop
+/// a sanitizer too.
+class NoMoreThreads {
+ public:
+  NoMoreThreads() {
+    pthread_getattr_default_np(&usual_);
+    pthread_attr_t impossible;
+    pthread_attr_init(&impossible);
+    pthread_attr_setstacksize(&impossible, std::size_t{1} << 60U);
+    pthread_setattr_default_np(&impossible);
+  }
+  NoMoreThreads(const NoMoreThreads&) = delete;
+  NoMoreThreads& operator=(const NoMoreThreads&) = delete;
+  ~NoMoreThreads() { pthread_setattr_default_np(&usual_); }
+
+ private:
+  pthread_attr_t usual_{};
+};
+
+TEST_CASE("a test run does all its jobs even if no thread will start") {
+  Desk desk;
+  for (int index = 0; index < 5; ++index) desk.write(fmt::format("all/{}.yaml", index), widgetWith(""));
+  const NoMoreThreads limit;
+  REQUIRE_THROWS_AS(std::thread([] {}).join(), std::system_error);
+  const Ran ran = desk.run({"test", desk.path("all"), "--threads", "100"});
+  CHECK(ran.exit == 0);
+  checkInOrder(ran.out, {"5 passed, 0 failed"});
+}
+#endif
 
 TEST_CASE("a path that leads nowhere is named, with the cause") {
   Desk desk;

@@ -37,6 +37,8 @@ TEST_CASE("each mistake in a file is named at its line") {
       {"objects:\n- none.yaml", "s.yaml:2:", "none.yaml: No such file"},
       {"objects:\n- empty.yaml", "s.yaml:2:", "holds no manifest"},
       {"objects:\n- {kind: ConfigMpa, metadata: {name: a}}", "s.yaml:2:", "did you mean 'ConfigMap'?"},
+      {"objects:\n- {apiVersion: a.io/v1, kind: Issuer}", "s.yaml:2:", "`kinds: [Issuer.a.io]`"},
+      {"objects:\n- {apiVersion: v1, kind: ReplicationController}", "s.yaml:2:", "Leave it out"},
       {"objects:\n- {apiVersion: v1, kind: StatefulSet, metadata: {name: a}}", "s.yaml:2:", "'apps/v1'"},
       {"objects:\n- {kind: ConfigMap}", "s.yaml:2:", "metadata.name"},
       {"objects:\n- {kind: ConfigMap, metadata: {name: a, labels: {x: no}}}", "s.yaml:2:", "put it in quotes"},
