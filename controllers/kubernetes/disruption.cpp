@@ -5,6 +5,7 @@
 
 #include "controllers/kubernetes/controllers.hpp"
 #include "controllers/kubernetes/workloads.hpp"
+#include "model/api/rules.hpp"
 #include "model/objects/selector.hpp"
 
 namespace settle::kubernetes {
@@ -12,16 +13,18 @@ namespace {
 
 Object budgetFields(const Object& budget) { return pick(budget, {"metadata.generation", "spec", "status"}); }
 
-Object scaleFields(const Object& owner) {
-  return pick(owner, {"metadata.uid", "metadata.ownerReferences", "spec.replicas"});
-}
+Object scaleFields(const Object& owner) { return pick(owner, {"metadata.uid", "metadata.ownerReferences", "spec"}); }
 
+/// The object's controller, with the replicas of its scale subresource as `wanted`. Null if it has no such thing.
 Object controllerOf(Cluster& cluster, const Object& object) {
   const Json& reference = object.controllerRef();
   const api::Kind* kind = cluster.catalog().find(reference["apiVersion"].asString(), reference["kind"].asString());
   if (kind == nullptr) return {};
-  const Object& owner = cluster.find(kind->id, scaleFields, object.ns(), reference["name"].asString());
-  return owner && object.controlledBy(owner) ? owner : Object();
+  const std::optional<api::Scaling>& scaling = kind->rules->versions.front().scaling;
+  if (!scaling) return {};
+  Object owner = cluster.find(kind->id, scaleFields, object.ns(), reference["name"].asString());
+  if (!owner || !object.controlledBy(owner)) return {};
+  return owner.set("wanted", Json(owner.at(scaling->wanted)));
 }
 
 /// The replicas that the pods' controllers want. None if one of them does not say.
@@ -33,8 +36,8 @@ std::optional<std::int64_t> expectedScale(Cluster& cluster, const std::vector<Ob
     if (owner.kind() == "ReplicaSet" && owner.controllerRef()["kind"] == "Deployment") {
       if (Object deployment = controllerOf(cluster, owner)) owner = std::move(deployment);
     }
-    if (!owner.at("spec.replicas").isInt()) return std::nullopt;
-    scales[owner.uid()] = owner.at("spec.replicas").asInt();
+    if (!owner["wanted"].isInt()) return std::nullopt;
+    scales[owner.uid()] = owner["wanted"].asInt();
   }
   std::int64_t sum = 0;
   for (const auto& [uid, scale] : scales) sum += scale;

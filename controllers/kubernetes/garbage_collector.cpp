@@ -39,6 +39,8 @@ class Collector {
  public:
   explicit Collector(Cluster& cluster) : cluster_(cluster) {
     for (const auto& kind : cluster.catalog().kinds()) {
+      // The collector does not watch Events.
+      if (kind->name == "Event" && !kind->custom) continue;
       for (const Object& object : cluster.list(kind->id, graphNode)) {
         nodes_.push_back(&object);
         for (const Json& owner : object.metadata()["ownerReferences"].items()) {

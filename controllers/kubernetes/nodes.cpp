@@ -23,6 +23,10 @@ Object placedPod(const Object& pod) {
                     "status.conditions"});
 }
 
+Object unscheduledAndGoing(const Object& pod) {
+  return pod.terminating() && pod.at("spec.nodeName").asString().empty() ? pick(pod, {"status.phase"}) : Object();
+}
+
 bool meets(const Json& value, const Json& requirement) {
   const std::string& test = requirement["operator"].asString();
   if (test == "In" || test == "NotIn") return contains(requirement["values"], value) == (test == "In");
@@ -104,6 +108,10 @@ void watchNodes(Cluster& cluster) {
 }
 
 void collectPods(Cluster& cluster) {
+  // Only a finalizer keeps such a pod, and its owner may be waiting for it to end.
+  for (const Object& pod : cluster.list("Pod", unscheduledAndGoing)) {
+    if (!podEnded(pod)) cluster.writeStatus("it will never have a node", pod, Json::object({{"phase", "Failed"}}));
+  }
   if (isNodeless(cluster)) return;
   const auto outOfService = [](const Json& taint) { return taint["key"] == "node.kubernetes.io/out-of-service"; };
   for (const Object& pod : cluster.list("Pod", placedPod)) {

@@ -36,12 +36,7 @@ std::span<const Json> termsOf(const Object& pod, std::string_view affinity) {
   return pod.at("spec.affinity")[affinity][required].items();
 }
 
-/// Whether a term of `pod` is about `other`. A namespaceSelector counts as selecting every namespace.
-bool concerns(const Json& term, const Object& pod, const Object& other) {
-  const bool inScope = term.contains("namespaceSelector") ||
-                       (term["namespaces"].empty() ? other.ns() == pod.ns() : contains(term["namespaces"], other.ns()));
-  return inScope && Selector::fromJson(term["labelSelector"]).matches(other.labels());
-}
+Object labelsAlone(const Object& ns) { return pick(ns, {"metadata.labels"}); }
 
 class Scheduler {
  public:
@@ -201,23 +196,38 @@ class Scheduler {
            (topologies.empty() || isImaginary(node) || std::any_of(topologies.begin(), topologies.end(), allows));
   }
 
-  [[nodiscard]] std::string objectionOfNeighbours(const Object& pod, const Object& node) const {
+  /// Whether a term of `pod` is about `other`.
+  bool concerns(const Json& term, const Object& pod, const Object& other) {
+    bool inScope = contains(term["namespaces"], other.ns());
+    if (term.contains("namespaceSelector")) {
+      const Object& ns = cluster_.find("Namespace", labelsAlone, {}, other.ns());
+      inScope = inScope || Selector::fromJson(term["namespaceSelector"]).matches(ns.labels());
+    } else if (term["namespaces"].empty()) {
+      inScope = other.ns() == pod.ns();
+    }
+    return inScope && Selector::fromJson(term["labelSelector"]).matches(other.labels());
+  }
+
+  std::string objectionOfNeighbours(const Object& pod, const Object& node) {
     const auto near = [&](const Json& term, const Neighbour& other) {
       const Json& domain = node.labels()[term["topologyKey"].asString()];
       return !domain.isNull() && other.node.labels()[term["topologyKey"].asString()] == domain;
     };
-    const auto anyNeighbour = [&](const Json& term, bool onlyNear) {
-      return std::any_of(neighbours_.begin(), neighbours_.end(), [&](const Neighbour& other) {
-        return (!onlyNear || near(term, other)) && concerns(term, pod, other.pod);
-      });
+    // A pod attracts only if it meets all the terms.
+    const auto wishes = termsOf(pod, "podAffinity");
+    const auto attracts = [&](const Object& other) {
+      return std::ranges::all_of(wishes, [&](const Json& term) { return concerns(term, pod, other); });
     };
-    for (const Json& term : termsOf(pod, "podAffinity")) {
-      const bool firstOfItsGroup = concerns(term, pod, pod) && !anyNeighbour(term, false) &&
+    for (const Json& term : wishes) {
+      const bool firstOfItsGroup = attracts(pod) && std::ranges::none_of(neighbours_, attracts, &Neighbour::pod) &&
                                    node.labels().contains(term["topologyKey"].asString());
-      if (!firstOfItsGroup && !anyNeighbour(term, true)) return "node(s) didn't match pod affinity rules";
+      const auto meets = [&](const Neighbour& other) { return near(term, other) && attracts(other.pod); };
+      if (!firstOfItsGroup && std::ranges::none_of(neighbours_, meets))
+        return "node(s) didn't match pod affinity rules";
     }
     for (const Json& term : termsOf(pod, "podAntiAffinity")) {
-      if (anyNeighbour(term, true)) return "node(s) didn't match pod anti-affinity rules";
+      const auto repels = [&](const Neighbour& other) { return near(term, other) && concerns(term, pod, other.pod); };
+      if (std::ranges::any_of(neighbours_, repels)) return "node(s) didn't match pod anti-affinity rules";
     }
     for (const Neighbour& other : repelling_) {
       for (const Json& term : termsOf(other.pod, "podAntiAffinity")) {

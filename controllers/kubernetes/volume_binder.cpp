@@ -78,7 +78,8 @@ void bind(Cluster& cluster, VolumePool& pool, const Object& volume, const Object
 }
 
 void assignDefaultClass(Cluster& cluster, const Object& claim) {
-  if (!claim.at("spec.storageClassName").isNull()) return;
+  const bool annotated = claim.metadata()["annotations"].contains(betaClassAnnotation);
+  if (annotated || !claim.at("spec.storageClassName").isNull()) return;
   for (const Object& storageClass : allClasses(cluster)) {
     if (storageClass.annotation("storageclass.kubernetes.io/is-default-class") != "true") continue;
     cluster.patch("give it the default class", claim, Json().setAt("spec.storageClassName", storageClass.name()));

@@ -11,7 +11,7 @@ namespace {
 Quantity quantityOf(const Json& text) { return Quantity::parse(text.asString()).value_or(Quantity()); }
 
 const std::string& classNameOf(const Object& object) {
-  const std::string& annotated = object.annotation("volume.beta.kubernetes.io/storage-class");
+  const std::string& annotated = object.annotation(betaClassAnnotation);
   return annotated.empty() ? object.at("spec.storageClassName").asString() : annotated;
 }
 

@@ -13,6 +13,7 @@ namespace settle::kubernetes {
 
 inline constexpr std::string_view selectedNodeAnnotation = "volume.kubernetes.io/selected-node";
 inline constexpr std::string_view provisionedByAnnotation = "pv.kubernetes.io/provisioned-by";
+inline constexpr std::string_view betaClassAnnotation = "volume.beta.kubernetes.io/storage-class";
 inline constexpr std::string_view boundByControllerAnnotation = "pv.kubernetes.io/bound-by-controller";
 
 /// A projection for claims, volumes and storage classes.

@@ -29,6 +29,12 @@ variants:
   held:
     set: {"edits.inOrder[0].propagation": Foreground, "objects[3].metadata.finalizers": [example.com/hold]}
     expect: {violates: [deletes-finish, the-other-owner-keeps-it]}
+  event:
+    description: The collector does not watch Events.
+    set:
+      "objects[5]": {kind: Event, metadata: {name: e, ownerReferences: [{kind: ConfigMap, name: owner}]}}
+      "properties[4]": {name: the-event-stays, always: "exists('Event', 'e')"}
+    expect: {violates: [owner-goes-last, dependents-stay]}
   recreated:
     description: A new owner of the same name does not save the old one's dependents.
     set: {"edits.inOrder[1]": {create: {kind: ConfigMap, metadata: {name: owner}}}}

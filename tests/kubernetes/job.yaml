@@ -27,3 +27,6 @@ variants:
   failing:
     set: {kubernetes.failed: "true", edits: null}
     expect: {violates: [completes]}
+  waits-for-the-end:
+    description: A pod that is deleted before it has a node is failed by pod-gc, so the Job replaces it.
+    set: {"objects[0].spec.podReplacementPolicy": Failed}
