@@ -15,6 +15,10 @@
 namespace settle::load {
 namespace {
 
+constexpr std::size_t mostKinds = 5000;
+
+std::string tooManyKinds() { return fmt::format("a scenario can have at most {} custom kinds", mostKinds); }
+
 struct Manifest {
   /// Empty for one at the top level.
   std::string store;
@@ -63,6 +67,7 @@ Node schemalessDefinition(const Node& item, const Node& file) {
 
 std::vector<Manifest> collect(const Node& file) {
   std::vector<Manifest> manifests;
+  if (file["kinds"].children.size() > mostKinds) file["kinds"].fail(tooManyKinds());
   for (const Node& item : file["kinds"].children) manifests.push_back({"", schemalessDefinition(item, file)});
   for (Node& node : flatten(file["objects"])) manifests.push_back({"", std::move(node)});
   for (const Node& store : file["stores"].children) {
@@ -80,6 +85,7 @@ void defineKinds(const std::vector<Manifest>& manifests, ClusterKinds& kinds) {
     definition.erase("status");
     const auto earlier = std::ranges::find(definitions, definition.name(), &Object::name);
     if (earlier == definitions.end()) {
+      if (definitions.size() == mostKinds) manifest.node.fail(tooManyKinds());
       definitions.push_back(definition);
       places.push_back(manifest.node.where());
     } else if ((*earlier)["spec"] != definition["spec"]) {

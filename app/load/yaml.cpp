@@ -3,7 +3,6 @@
 
 #include <fmt/core.h>
 #include <re2/re2.h>
-#include <yaml-cpp/binary.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -20,6 +19,7 @@
 #include <unordered_map>
 
 #include "app/load/documents.hpp"
+#include "model/objects/base64.hpp"
 
 namespace settle::load {
 namespace {
@@ -152,8 +152,11 @@ class TreeBuilder final : public YAML::EventHandler {
     constexpr std::string_view standard = "tag:yaml.org,2002:";
     const std::string_view type = tag.starts_with(standard) ? tag.substr(standard.size()) : "";
     if (type == "binary") {
-      const std::vector<unsigned char> bytes = YAML::DecodeBase64(text);
-      return std::string(bytes.begin(), bytes.end());
+      // yaml-cpp's own decoder gives no bytes for bad text, and reads outside its table for text that is not ASCII.
+      std::string digits = text;
+      std::erase_if(digits, [](char c) { return c == ' ' || c == '\t'; });
+      if (const auto bytes = decodeBase64(digits)) return *bytes;
+      fail(mark, "this !!binary value is not base64");
     }
     const bool typed = type == "int" || type == "float" || type == "bool" || type == "null";
     if (tag != "?" && !typed) return text;

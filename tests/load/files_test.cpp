@@ -40,6 +40,7 @@ TEST_CASE("scalars have the types that kubectl gives them") {
       {"[-9223372036854775808, 9223372036854775807]", "[-9223372036854775808,9223372036854775807]"},
       {"[2024-01-01, '12', 12:30, ~, Null, '']", R"(["2024-01-01","12","12:30",null,null,""])"},
       {"[!!str 1, !!int '2', !!binary aGk=, !!str null]", R"(["1",2,"hi","null"])"},
+      {"!!binary >\n  aG\n  k=\n", R"("hi")"},
       {"{on: 1, 'off': 2, 0x10: 3}", R"({"16":3,"off":2,"true":1})"},
   };
   for (const auto& [text, json] : cases) CHECK(parsed(text) == "[" + json + "]");
@@ -79,6 +80,8 @@ TEST_CASE("bad and oversized YAML is refused with its line and cause") {
       {"a: {{ .Values.a }}\n", "render it first"},
       {"a: x ? 1 : 2\n", "in quotes"},
       {"a: .inf\n", "JSON has no number .inf"},
+      {"a: !!binary aGé=\n", "f:1:4: this !!binary value is not base64"},
+      {"a: !!binary a*k=\n", "f:1:4: this !!binary value is not base64"},
       {"a: caf\xE9 au lait\n", "not valid UTF-8"},
       {"a: \"open\nb: 1\n", "f:1:4: not valid YAML"},
       {"a: 1\nb: &x 'it''s\nc: \"d\"\n", "f:2:4: not valid YAML: this quote is never closed"},
@@ -156,6 +159,11 @@ TEST_CASE("the files of a scenario share a limit") {
   Folder folder;
   folder.write("a.yaml", "kind: ConfigMap\ndata: [&a " + repeated("x", 100'000) + repeated(", *a", 250) + "]");
   CHECK(folder.error("objects: [a.yaml, a.yaml, a.yaml]").find("64 MiB in all") != std::string::npos);
+}
+
+TEST_CASE("more custom kinds than a cluster could serve are refused") {
+  Folder folder;
+  CHECK(folder.error("kinds: [K" + repeated(", K", 5000) + "]").ends_with("at most 5000 custom kinds"));
 }
 
 TEST_CASE("scenarios are told from the files beside them, and broken ones are kept") {
