@@ -59,8 +59,8 @@ fuzz:
 	cmake --preset sanitize && cmake --build build-sanitize --target settle_fuzz
 	for target in $(FUZZ_TARGETS); do \
 	  corpus=build-sanitize/corpus/$$target && mkdir -p $$corpus && \
-	  SETTLE_FUZZ=$$target build-sanitize/fuzz/settle_fuzz $$corpus -max_total_time=$(FUZZ_SECONDS) -timeout=60 \
-	    -artifact_prefix=build-sanitize/$$target- || exit; \
+	  SETTLE_FUZZ=$$target SETTLE_FUZZ_SECONDS=$(FUZZ_SECONDS) build-sanitize/fuzz/settle_fuzz $$corpus -timeout=60 \
+	    -entropic_scale_per_exec_time=1 -artifact_prefix=build-sanitize/$$target- || exit; \
 	done
 
 install: settle

@@ -43,6 +43,8 @@ class Mutator {
  private:
   void collect(const std::string& key, const Json& value);
   void change(Json& value, const std::string& key);
+  /// Swaps two items, cuts the list short, or puts in an item of the donor. Neither is empty.
+  void rearrange(Json& list, const Json& donor);
   std::size_t below(std::size_t count) { return random_() % count; }
 
   /// Sorted by key.

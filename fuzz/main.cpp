@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <ctime>
 #include <filesystem>
 #include <fstream>
 
 #include "fuzz/fuzz.hpp"
+#include "model/objects/text.hpp"
 
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t most);
 
@@ -34,6 +36,19 @@ const Seeds& seeds() {
   return all;
 }
 
+/// Ends the run after SETTLE_FUZZ_SECONDS of CPU time from the first mutation. libFuzzer's own clock also counts the
+/// reading of the corpus, which for a slow target can take all the time there is.
+void keepTime() {
+  static const char* const seconds = std::getenv("SETTLE_FUZZ_SECONDS");
+  static const std::clock_t start = std::clock();
+  static std::uint64_t mutations = 0;
+  // Asking for the CPU time takes as long as a quick target does.
+  if (++mutations % 16 != 0 || seconds == nullptr) return;
+  if ((std::clock() - start) / CLOCKS_PER_SEC < parseInteger<std::clock_t>(seconds).value_or(0)) return;
+  fmt::print(stderr, "{}: {} mutations in {} s, and no finding\n", target().name, mutations, seconds);
+  std::exit(0);
+}
+
 }  // namespace
 }  // namespace settle::fuzz
 
@@ -57,6 +72,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size, std::size_t most, unsigned seed) {
   static settle::fuzz::Mutator mutator(settle::fuzz::seeds());
+  settle::fuzz::keepTime();
   if (size < 2 || data[0] != '{' || data[1] != '"' || seed % 16 == 0) return LLVMFuzzerMutate(data, size, most);
   try {
     const std::string text = mutator.mutate(settle::Json::parse({reinterpret_cast<char*>(data), size}), seed).dump();

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <unordered_set>
 
 #include "fuzz/fuzz.hpp"
@@ -21,6 +22,8 @@ struct Spot {
   Json* value = nullptr;
   std::string key;
 };
+
+bool isList(const Spot& spot) { return spot.value->isArray(); }
 
 void findSpots(Json& value, const std::string& key, std::vector<Spot>& spots) {
   spots.push_back({&value, key});
@@ -57,7 +60,15 @@ void Mutator::collect(const std::string& key, const Json& value) {
 Json Mutator::mutate(Json document, unsigned seed) {
   random_.seed(seed);
   std::vector<Spot> spots;
-  findSpots(document, "", spots);
+  // A small part, such as the steps of a trace, would else seldom have its turn beside a large one.
+  if (below(2) == 0 && !document.members().empty()) {
+    const std::string key = document.members()[below(document.size())].first;
+    findSpots(document.edit(key), key, spots);
+  } else {
+    findSpots(document, "", spots);
+  }
+  // So would a long list beside its items.
+  if (below(4) == 0 && std::ranges::any_of(spots, isList)) std::erase_if(spots, std::not_fn(isList));
   const Spot& spot = spots[below(spots.size())];
   change(*spot.value, spot.key);
   return document;
@@ -75,11 +86,25 @@ void Mutator::change(Json& value, const std::string& key) {
   } else if (way <= 2 && value.isObject() && !donor.members().empty()) {
     const Json::Member& member = donor.members()[below(donor.size())];
     value.set(member.first, member.second);
-  } else if (way <= 2 && value.isArray() && !donor.items().empty()) {
-    value.push(donor[below(donor.size())]);
+  } else if (way <= 3 && !value.items().empty() && below(4) != 0) {
+    rearrange(value, donor.items().empty() || way == 1 ? Json(value) : donor);
   } else {
     value = way % 2 == 1 ? donor : oddValues()[below(oddValues().size())];
   }
+}
+
+void Mutator::rearrange(Json& list, const Json& donor) {
+  std::vector<Json> items(list.items().begin(), list.items().end());
+  const std::size_t index = below(items.size());
+  const std::size_t way = below(4);
+  if (way == 0) {
+    std::swap(items[index], items[below(items.size())]);
+  } else if (way == 1) {
+    items.resize(index + 1);
+  } else {
+    items.insert(items.begin() + static_cast<std::ptrdiff_t>(index + way - 2), donor[below(donor.size())]);
+  }
+  list = Json::arrayOf(std::move(items));
 }
 
 }  // namespace settle::fuzz

@@ -98,7 +98,19 @@ std::string field(int number, const std::string& content) {
 
 Seeds expressionSeeds() { return literalsIn("tests/cel/language_test.cpp"); }
 Seeds selectorSeeds() { return literalsIn("tests/api/query_test.cpp"); }
-Seeds requestSeeds() { return livesOf(false); }
+
+Seeds requestSeeds() {
+  // Admission needs several objects at once.
+  const LoadedScenario chart = loadScenario("tests/kubernetes/chart.yaml", {});
+  Json requests;
+  for (const InitialObject& object : chart.cases.front().scenario.objects) {
+    requests.push(api::Request{.verb = Verb::Create, .key = object.key, .body = object.manifest}.toJson());
+  }
+  Seeds seeds = livesOf(false);
+  seeds.push_back(Json::object({{"requests", requests}}).dump());
+  return seeds;
+}
+
 Seeds definitionSeeds() { return livesOf(true); }
 
 Seeds protobufSeeds() {
