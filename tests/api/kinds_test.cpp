@@ -170,6 +170,15 @@ TEST_CASE("a service's address does not depend on the order of creation, and is 
   CHECK(probed.at("ports.0.nodePort") != spec.at("ports.0.nodePort"));
 }
 
+TEST_CASE("a balancer's address gets its mode only if the Service that is sent is a LoadBalancer") {
+  TestCluster cluster;
+  Json service = cluster.create("Service/a", Json::parse(plainService).setAt("spec.type", "LoadBalancer")).body;
+  service.setAt("status.loadBalancer.ingress", Json::parse(R"([{"ip": "192.0.2.1"}])"));
+  CHECK(outcome(cluster.update("Service/a:status", Json(service).erase("spec"))) ==
+        "422 Invalid status.loadBalancer.ingress[0].ipMode");
+  CHECK(cluster.update("Service/a:status", service).body.at("status.loadBalancer.ingress.0.ipMode") == "VIP");
+}
+
 TEST_CASE("a pod needs the service account and priority class that it names, but not the default account") {
   TestCluster cluster;
   CHECK(cluster.create("Pod/a", plainPod).ok());

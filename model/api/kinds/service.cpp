@@ -9,6 +9,7 @@
 #include <set>
 
 #include "model/api/formats.hpp"
+#include "model/api/kinds/pod.hpp"
 #include "model/api/kinds/table.hpp"
 #include "model/api/refusal.hpp"
 
@@ -301,32 +302,50 @@ void checkService(const Place& service) {
                         "may only be used when `spec.type` is 'LoadBalancer'");
 }
 
+constexpr std::string_view balancerAddresses = "status.loadBalancer.ingress";
+
+void completeService(Json& service) {
+  if (service.at("spec.type") != "LoadBalancer") return;
+  editItems(service, balancerAddresses, [](Json& address) {
+    if (address.contains("ip")) setDefault(address, "ipMode", "VIP");
+  });
+}
+
+/// The default goes by the spec that was sent, although a write to the status keeps the stored one.
+void requireIpModes(const Context& context, Object& service, const Object& old) {
+  if (service.at("spec.type") != "LoadBalancer") return;
+  Json causes;
+  for (const Place& address : Place(causes, *context.version.schema, service, old)[balancerAddresses].items()) {
+    address["ipMode"].requiredIf(address["ip"].present() && !address["ipMode"].present(),
+                                 "must be specified when `ip` is set");
+  }
+  refuseIfInvalid(context.kind.group, context.kind.name, service.name(), causes);
+}
+
 }  // namespace
 
 Table serviceTable() {
-  return {
-      serviceTypes,
-      {
-          {"ServicePort", nullptr,
-           [](Json& port) {
-             if (port["targetPort"] == 0 || port["targetPort"] == Json("")) port.set("targetPort", port["port"]);
-           }},
-          {"ServiceSpec", checkSpec, completeSpec},
-          {"ServiceAddress", nullptr,
-           [](Json& address) {
-             if (address.contains("ip")) setDefault(address, "ipMode", "VIP");
-           }},
-          {"Service", checkService},
-      },
-      {{.apiVersion = "v1",
-        .kind = "Service",
-        .plural = "services",
-        .shortNames = "svc",
-        .categories = "all",
-        .subresources = "status",
-        .selectable = "spec.clusterIP spec.type",
-        .strategy = {
-            .name = letterLabelFault, .createsOnUpdate = true, .returnsDeleted = true, .prepare = prepareService}}}};
+  return {serviceTypes,
+          {
+              {"ServicePort", nullptr,
+               [](Json& port) {
+                 if (port["targetPort"] == 0 || port["targetPort"] == Json("")) port.set("targetPort", port["port"]);
+               }},
+              {"ServiceSpec", checkSpec, completeSpec},
+              {"Service", checkService, completeService},
+          },
+          {{.apiVersion = "v1",
+            .kind = "Service",
+            .plural = "services",
+            .shortNames = "svc",
+            .categories = "all",
+            .subresources = "status",
+            .selectable = "spec.clusterIP spec.type",
+            .strategy = {.name = letterLabelFault,
+                         .createsOnUpdate = true,
+                         .returnsDeleted = true,
+                         .prepare = prepareService,
+                         .prepareStatus = requireIpModes}}}};
 }
 
 }  // namespace settle::api
