@@ -75,7 +75,7 @@ Key findManifest(const std::vector<api::Store>& stores, const std::string& home,
   try {
     key = resolveAt(stores, home, key, where);
   } catch (const InputError& error) {
-    const std::string cause = error.cause();
+    const std::string& cause = error.cause();
     if (apiVersion.empty() || cause.ends_with('?')) throw;
     throw InputError(where, cause + ". " + waysToKeep(key.kind, group));
   }
