@@ -161,6 +161,7 @@ func (w *watch) deliver(input json.RawMessage) {
 		Type        string
 		Object, Old json.RawMessage
 		Initial     bool
+		Missed      bool
 	}
 	must(json.Unmarshal(input, &event))
 	object := w.decode(event.Object)
@@ -170,7 +171,13 @@ func (w *watch) deliver(input json.RawMessage) {
 	case "update":
 		w.handler.OnUpdate(w.decode(event.Old), object)
 	default:
-		w.handler.OnDelete(object)
+		if event.Missed {
+			key, err := toolscache.MetaNamespaceKeyFunc(object)
+			must(err)
+			w.handler.OnDelete(toolscache.DeletedFinalStateUnknown{Key: key, Obj: object})
+		} else {
+			w.handler.OnDelete(object)
+		}
 	}
 }
 

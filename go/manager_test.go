@@ -93,6 +93,21 @@ var managerExamples = []example{
 	{name: "a predicate drops deletions", says: []string{expected},
 		setup:    counts(builder.WithPredicates(predicate.Funcs{DeleteFunc: func(event.DeleteEvent) bool { return false }})),
 		scenario: secretsAreCounted + "expect: {violates: [counted, no-lost-wakeup]}"},
+	{name: "a predicate drops missed deletions", says: []string{expected},
+		setup:    counts(builder.WithPredicates(predicate.Funcs{DeleteFunc: func(e event.DeleteEvent) bool { return !e.DeleteStateUnknown }})),
+		scenario: secretsAreCounted + "faults: {staleRelists: 1}\nexpect: {violates: [counted, no-lost-wakeup]}"},
+	{name: "the first item of a cached list", says: []string{expected}, scenario: `
+  - {kind: Secret, metadata: {name: one}}
+  - {kind: Secret, metadata: {name: two}}
+properties: [{name: by-name, always: "object('ConfigMap', 'a').data.?first.orValue('one') == 'one'"}]
+expect: {violates: [by-name]}`,
+		reconcile: func(s subject) (ctrl.Result, error) {
+			var secrets corev1.SecretList
+			if err := s.List(s.ctx, &secrets); err != nil || s.Data["first"] != "" {
+				return ctrl.Result{}, err
+			}
+			return s.set("first", secrets.Items[0].Name)
+		}},
 	{name: "a missing index", fails: true, says: []string{"reconciles-succeed is violated", "field:type does not exist"},
 		reconcile: func(s subject) (ctrl.Result, error) { return count(s, client.MatchingFields{"type": "1"}) }},
 	{name: "a cache with a selector", operator: caching(cache.ByObject{Label: labels.SelectorFromSet(labels.Set{"kept": "yes"})}),

@@ -37,7 +37,7 @@ class RemoteReconciler final : public Reconciler {
     return node->next;
   }
 
-  [[nodiscard]] bool isSlow() const override { return true; }
+  [[nodiscard]] bool isRemote() const override { return true; }
   void confirm(bool holds) override { prober_.confirm(holds); }
 
  private:
@@ -65,7 +65,8 @@ Watch watchOf(Prober& prober, const Json& task, const std::string& kind) {
             const Json input = Json::object({{"type", types.at(static_cast<std::size_t>(event.type))},
                                              {"object", event.object},
                                              {"old", event.old},
-                                             {"initial", event.initial}});
+                                             {"initial", event.initial},
+                                             {"missed", event.missed}});
             const Json end = runAtOnce(prober, task, input, "a watch on " + kind, false,
                                        [&](const api::Request& request) { return context.read(request); });
             for (const Json& key : end["queued"].items()) context.enqueue({key[0].asString(), key[1].asString()});

@@ -9,6 +9,7 @@
 #include "app/report/diff.hpp"
 #include "app/report/words.hpp"
 #include "model/api/view.hpp"
+#include "model/objects/time.hpp"
 
 namespace settle::report {
 namespace {
@@ -157,6 +158,7 @@ class Teller {
     if (step.type == Type::Work && !name.object.empty()) return fmt::format("{}: {}", name.object, name.action);
     if (name.fault == "late write") return name.action;
     if (step.type == Type::Cache) return fmt::format("its cache of {} catches up", name.object);
+    if (step.type == Type::Timer && name.choice) return formatDuration(std::chrono::seconds(*name.choice)) + " go by";
     if (step.type == Type::Settled) return "the bring-up has come to rest";
     return withObject(name) + (name.choice ? fmt::format(" → {}", *name.choice) : "");
   }
@@ -170,6 +172,7 @@ class Teller {
     if (fault == "crash") return "FAULT: reconciles, queue, cache and memory are lost";
     if (fault == "late write") return "FAULT: a write that it has sent will land later";
     if (fault.starts_with("stale")) return "FAULT: its new cache comes from an API server that lags";
+    if (fault == "unordered list") return "FAULT: the cache lists in another order than by name";
     if (!fault.empty()) return "FAULT: " + fault;
     if (step.response && !step.response->ok()) return refusal(step.response->body);
     return step.type == Type::Write && step.changes.empty() ? "changes nothing" : "";

@@ -100,8 +100,8 @@ class Reconciler {
   virtual ~Reconciler() = default;
   /// Runs a reconcile of `key` on the history, up to the first thing that the history does not answer.
   virtual Next next(const ObjectName& key, std::span<const Exchange> history) = 0;
-  /// Whether `next` takes milliseconds, so that a search should look in the likeliest places first.
-  [[nodiscard]] virtual bool isSlow() const { return false; }
+  /// Whether `next` asks another process. That takes milliseconds, and what it looks at cannot be seen.
+  [[nodiscard]] virtual bool isRemote() const { return false; }
   /// The last chance to take back what `next` said, before a verdict rests on it. `holds` is true if that verdict says
   /// of some runs that they are free of violations. Throws BrokenController or Reconsidered.
   virtual void confirm(bool /*holds*/) {}

@@ -24,6 +24,8 @@ struct Event {
   Object old;
   /// A create that comes from the list with which a process starts.
   bool initial = false;
+  /// A delete that no watch reported: a new list lacks the object. controller-runtime calls it DeleteStateUnknown.
+  bool missed = false;
 };
 
 /// What an event handler can do. It runs at once, with nothing in between.

@@ -257,10 +257,10 @@ void Caches::deliver(Draft& draft, const Replica& replica, Collection collection
 const Caches::Reaction& Caches::reactionOf(Draft& draft, const Instance& instance, std::size_t watch, Event::Type type,
                                            const Transition& seen) {
   const Pool& pool = context_.pool;
-  const std::size_t variant = (((watch * 3) + indexOf(type)) * 2) + (seen.initial ? 1 : 0);
+  const std::size_t variant = (((watch * 3) + indexOf(type)) * 2) + (seen.initial || seen.missed ? 1 : 0);
   return reactions_.get(ids(instance.queue, variant, seen.before, seen.after), draft, [&] {
     const Event event{type, pool[seen.after == Doc{} ? seen.before : seen.after],
-                      pool[type == Event::Type::Delete ? Doc{} : seen.before], seen.initial};
+                      pool[type == Event::Type::Delete ? Doc{} : seen.before], seen.initial, seen.missed};
     Handling handling(*this, draft, instance);
     try {
       context_.sights.watch(instance.replica->observable,
@@ -400,7 +400,8 @@ bool Caches::catchUp(Draft& draft, const Replica& replica, Collection collection
       const Doc after = way[index];
       const bool replaced = before != Doc{} && after != Doc{} && !sameUid(pool, before, after) && watched();
       if (replaced) deliver(draft, replica, collection, {key, before});
-      deliver(draft, replica, collection, {key, replaced ? Doc{} : before, after, false, initial});
+      const bool missed = before != Doc{} && after == Doc{} && !watched();
+      deliver(draft, replica, collection, {key, replaced ? Doc{} : before, after, false, initial, missed});
       before = after;
     }
   }
@@ -512,7 +513,8 @@ void Caches::listFromLaggingServer(Draft& draft, const Replica& replica, bool ru
       return entry != nullptr ? entry->doc : Doc{};
     };
     for (const Entry entry : context_.pool.byName(keys)) {
-      const Transition back{entry.key, docIn(before, entry.key), docIn(after, entry.key)};
+      Transition back{entry.key, docIn(before, entry.key), docIn(after, entry.key)};
+      back.missed = back.after == Doc{};
       if (back.before != back.after) deliver(draft, replica, collection, back);
     }
   }

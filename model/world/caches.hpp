@@ -66,6 +66,7 @@ class Caches {
     Doc after{};
     bool removed = false;
     bool initial = false;
+    bool missed = false;
   };
 
   Part cacheOf(const Replica& replica, Collection collection);

@@ -90,7 +90,7 @@ std::deque<Replica> castOf(Context& context) {
       replica.role = context.layout.part("process " + replica.name);
       replica.observable =
           !process.program.cacheView &&
-          std::ranges::none_of(process.program.controllers, &Reconciler::isSlow, &Controller::reconciler);
+          std::ranges::none_of(process.program.controllers, &Reconciler::isRemote, &Controller::reconciler);
       for (const Controller& controller : process.program.controllers) {
         replica.instances.push_back(instanceOf(context, controller, replica, suffix));
         replica.instances.back().controllerId = firstController + indexOf(replica.instances.size() - 1);

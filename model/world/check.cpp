@@ -6,7 +6,8 @@
 #include <stdexcept>
 
 #include "model/world/departures.hpp"
-#include "model/world/dice.hpp"
+#include "model/world/growth_probe.hpp"
+#include "model/world/scout.hpp"
 #include "model/world/summary.hpp"
 #include "model/world/verdicts.hpp"
 
@@ -19,14 +20,6 @@ using checker::Ending;
 /// These come before the goals of the properties.
 enum OwnGoal : std::uint8_t { Broken, Overgrown, OwnGoalCount };
 
-constexpr std::uint32_t searchGrowthBound = 24;
-/// Once growth is known to have no end, the search need not follow it far.
-constexpr std::uint32_t endlessGrowthBound = 3;
-/// Here the search stops to see whether growth has an end: what piles up has too many subsets to follow it blindly.
-constexpr std::uint32_t probingGrowthBound = 6;
-constexpr std::uint64_t scoutingRuns = 12;
-/// A generous budget of edits must not keep the search from starting.
-constexpr std::size_t mostScoutingSteps = 10'000;
 constexpr std::uint64_t mostDepartureStates = 200'000;
 constexpr std::uint64_t glanceStates = 5000;
 
@@ -42,7 +35,8 @@ class Check {
   }
 
   CheckResult run() {
-    if (const auto ending = world_.within(allowance_, [&] { scout(); })) return judge(nothingFound(*ending));
+    if (const auto ending = world_.within(allowance_, [&] { scout(world_, growth_); }))
+      return judge(nothingFound(*ending));
     restsKnown_ = learnFaultlessRests(world_, searchOptions());
     const std::optional<CheckResult> glimpsed = glance();
     CheckResult result = glimpsed ? *glimpsed : world_.refining([&] { return searchAndJudge(); });
@@ -52,21 +46,6 @@ class Check {
   }
 
  private:
-  /// A few random runs find most of the details that states must keep, more cheaply than searches that start over.
-  /// They also find growth that has no end, which a search would have to follow in every order.
-  void scout() {
-    std::uint64_t run = 0;
-    world_.refining([&] {
-      Stepper stepper(world_);
-      for (; run < scoutingRuns && !endless_; ++run) {
-        Walk walk(stepper);
-        const bool withFaults = run >= scoutingRuns / 2;
-        if (run > 0) wander(walk, 0, run, withFaults, [&] { return walk.steps().size() < mostScoutingSteps; });
-        if (!withFaults) lookForEndlessGrowth(walk);
-      }
-    });
-  }
-
   [[nodiscard]] bool interrupted() const { return options_.interrupt != nullptr && *options_.interrupt; }
 
   checker::Options searchOptions() {
@@ -95,7 +74,7 @@ class Check {
   /// A short search comes first, since its counterexamples are the shortest.
   std::optional<CheckResult> glance() {
     const bool slow = std::ranges::any_of(scenario_.processes, [](const Process& process) {
-      return std::ranges::any_of(process.program.controllers, &Reconciler::isSlow, &Controller::reconciler);
+      return std::ranges::any_of(process.program.controllers, &Reconciler::isRemote, &Controller::reconciler);
     });
     if (!slow || options_.all || scenario_.limits.states.value_or(~std::uint64_t{0}) <= glanceStates)
       return std::nullopt;
@@ -123,60 +102,16 @@ class Check {
     record(result, {name, Verdict::Violated, report.counterexample}, options_.only);
   }
 
-  void lookForEndlessGrowth(Walk& walk) {
-    const auto loop = walk.runFairly();
-    if (!loop || !loop->grows) return;
-    endless_ = true;
-    for (const Claim* claim : claims_) {
-      if (const auto evidence = meetsForEver(walk, *claim, *loop))
-        growing_ = counterexample(walk, loop, *claim, *evidence);
-    }
-  }
-
-  /// Whether repeating the walk's last laps of growth passes the search's bound, so that no search can be complete.
-  bool outgrowsEverySearch(const checker::Finding& finding) {
-    constexpr std::size_t mostLaps = 3;
-    Stepper stepper(world_);
-    const Walk found = walkOf(stepper, finding);
-    const auto& steps = found.steps();
-    world_.context().growthBound = searchGrowthBound;
-    bool passes = false;
-    for (std::size_t start = steps.size() - 1, laps = 0; start > 0 && laps < mostLaps && !passes; --start) {
-      if ((steps[start - 1].outcome.marks & mark::grows) == 0) continue;
-      ++laps;
-      passes = repeatsUntilOvergrown(finding.prefix, start);
-    }
-    world_.context().growthBound = Context::walkGrowthBound;
-    return passes;
-  }
-
-  /// Takes the moves, then those from `lapStart` on again and again, for as long as they can be taken.
-  bool repeatsUntilOvergrown(const std::vector<checker::Move>& moves, std::size_t lapStart) {
-    Stepper stepper(world_);
-    Walk walk(stepper);
-    const std::size_t lap = moves.size() - lapStart;
-    for (std::size_t step = 0; step < moves.size() + (lap * Context::walkGrowthBound) && !walk.atDeadEnd(); ++step) {
-      const checker::Move move = moves[step < lapStart ? step : lapStart + ((step - lapStart) % lap)];
-      const auto options = walk.offer().options;
-      const auto same = std::find_if(options.begin(), options.end(), [&](const Walk::Option& option) {
-        return option.move.rule == move.rule && option.move.outcome == move.outcome;
-      });
-      if (same == options.end() || allowance_.spent()) return false;
-      walk.take(*same);
-    }
-    return (walk.steps().back().outcome.marks & mark::overgrown) != 0;
-  }
-
   CheckResult searchAndJudge() {
-    if (endless_) return judge(search(endlessGrowthBound, growing_ && !options_.all));
-    const checker::Report probe = search(probingGrowthBound, true);
+    if (growth_.foundEndless()) return judge(search(GrowthProbe::endlessBound, growth_.trace() && !options_.all));
+    const checker::Report probe = search(GrowthProbe::probingBound, true);
     const auto& overgrown = probe.findings[Overgrown];
     if (!overgrown || probe.findings[Broken]) return judge(probe);
-    if (outgrowsEverySearch(*overgrown)) {
-      CheckResult result = judge(search(endlessGrowthBound, false));
+    if (growth_.outgrowsEverySearch(*overgrown)) {
+      CheckResult result = judge(search(GrowthProbe::endlessBound, false));
       if (result.verdict == Verdict::Violated) return result;
     }
-    return judge(search(searchGrowthBound, false));
+    return judge(search(GrowthProbe::searchBound, false));
   }
 
   checker::Report search(std::uint32_t growthBound, bool stopAtGrowth) {
@@ -205,13 +140,6 @@ class Check {
     return report;
   }
 
-  static Walk walkOf(Stepper& stepper, const checker::Finding& finding) {
-    Walk walk(stepper);
-    for (const checker::Move move : finding.prefix) walk.take(move);
-    for (const checker::Move move : finding.loop) walk.take(move);
-    return walk;
-  }
-
   static Trace counterexampleOf(Walk walk, const Claim& claim, const checker::Goal& goal,
                                 const checker::Finding& finding) {
     std::optional<Walk::Loop> loop;
@@ -221,27 +149,11 @@ class Check {
     return counterexample(walk, loop, claim, *evidence);
   }
 
-  /// Says what passed the bound, and sees whether it would go on growing in a fair run.
-  std::string examineGrowth(Walk walk) {
-    const std::string growth = walk.storyOf(walk.steps().size() - 1).growth;
-    const auto& steps = walk.steps();
-    const auto lastTransient =
-        std::find_if(steps.rbegin(), steps.rend(), [](const auto& step) { return step.outcome.transient; });
-    const auto calm = static_cast<std::size_t>(steps.rend() - lastTransient);
-    for (const std::size_t from : {calm, steps.size()}) {
-      if (endless_) break;
-      Walk fair = walk;
-      fair.rewind(from);
-      world_.within(allowance_, [&] { lookForEndlessGrowth(fair); });
-    }
-    return fmt::format("The search cannot follow every run to its end: {}.", growth);
-  }
-
   CheckResult judge(const checker::Report& report) {
     // Making the initial state takes time, of which there may be none left.
     std::optional<Stepper> stepper;
     const auto walkTo = [&](const checker::Finding& finding) {
-      return walkOf(stepper ? *stepper : stepper.emplace(world_), finding);
+      return Walk(stepper ? *stepper : stepper.emplace(world_), finding);
     };
     if (const auto& broken = report.findings[Broken]) {
       Walk walk = walkTo(*broken);
@@ -258,7 +170,7 @@ class Check {
                        .finishedStage = overgrown ? std::nullopt : report.finishedStage,
                        .callsReached = world_.histories().callsReached()};
     if (overgrown && report.ending != Ending::Found) {
-      result.inconclusive += (result.inconclusive.empty() ? "" : " ") + examineGrowth(walkTo(*overgrown));
+      result.inconclusive += (result.inconclusive.empty() ? "" : " ") + growth_.examine(walkTo(*overgrown));
     }
     if (overgrown && report.ending == Ending::Exhausted) result.assumptions.set("growth", "cut off");
     if (!result.inconclusive.empty()) result.parts = partsOf(world_, report.valuesOfSlot);
@@ -273,8 +185,8 @@ class Check {
         property.verdict = claim->wantsWitness() ? Verdict::Holds : Verdict::Violated;
         if (!claim->wantsWitness()) property.trace = counterexampleOf(walkTo(*finding), *claim, goal, *finding);
       }
-      if (!property.trace && growing_ && growing_->property == claim->name)
-        property = {claim->name, Verdict::Violated, growing_};
+      if (!property.trace && growth_.trace() && growth_.trace()->property == claim->name)
+        property = {claim->name, Verdict::Violated, growth_.trace()};
       record(result, std::move(property), options_.only);
     }
     for (const Process& process : scenario_.processes) {
@@ -290,12 +202,10 @@ class Check {
   World world_;
   std::vector<const Claim*> claims_;
   Allowance allowance_;
+  GrowthProbe growth_{world_, claims_, allowance_};
   bool restsKnown_ = false;
   bool glancing_ = false;
   bool limited_ = false;
-  bool endless_ = false;
-  /// The counterexample of `settles` that such growth gives.
-  std::optional<Trace> growing_;
 };
 
 }  // namespace

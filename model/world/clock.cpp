@@ -6,6 +6,7 @@ namespace settle::world {
 
 bool Clock::elapsed(Draft& draft, const std::string& since, std::chrono::seconds duration) {
   if (duration.count() <= 0 || draft.rehearsing()) return true;
+  requireDuration(duration);
   Pool& pool = context_.pool;
   const KeyId key = pool.field(std::to_string(duration.count()));
   Json own = Json::object({{"seconds", duration.count()}});
@@ -26,6 +27,28 @@ bool Clock::elapsed(Draft& draft, const std::string& since, std::chrono::seconds
   }
   draft.change(part_, Op::put(key, pool.doc(own)));
   return passed;
+}
+
+void Clock::requireDuration(std::chrono::seconds duration) {
+  if (duration >= context_.scenario.longTimers && longDurations_.insert(duration).second) throw Refined{};
+}
+
+bool Clock::goBy(Draft& draft) {
+  if (longDurations_.empty()) return false;
+  Pool& pool = context_.pool;
+  const std::int64_t seconds =
+      std::next(longDurations_.begin(), static_cast<std::ptrdiff_t>(draft.choose(longDurations_.size())))->count();
+  const KeyId key = pool.field(std::to_string(seconds));
+  draft.release(draft.pick(part_, key).value_or(Doc{}));
+  draft.change(
+      part_,
+      Op::put(key, pool.doc(Json::object({{"seconds", seconds}, {"passed", StandIn{StandIn::Type::Time}.text()}}))));
+  draft.outcome.transient = true;
+  draft.outcome.marks |= mark::working;
+  if (draft.story != nullptr)
+    draft.story->step = {.name = {.actor = "clock", .action = timeGoesBy, .choice = seconds},
+                         .type = Step::Type::Timer};
+  return true;
 }
 
 bool Clock::pass(Draft& draft, bool longOnes) {

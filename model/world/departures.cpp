@@ -80,8 +80,7 @@ class DepartureSearch {
       nodes_.push_back({branch, depth, order});
       path_.push_back(node);
       for (const Walk::Option& option : offer.options) {
-        const bool isEdit = option.outcome->transient && option.outcome->faults == 0;
-        if (&option != fair) (isEdit ? free : departing).push_back({node, option.move});
+        if (&option != fair) (option.isEdit() ? free : departing).push_back({node, option.move});
       }
       if (fair == nullptr) {
         violates(Walk::Loop{depth});

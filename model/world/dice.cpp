@@ -104,7 +104,7 @@ void wander(Walk& walk, std::uint64_t seed, std::uint64_t run, bool withFaults, 
   for (std::size_t waited = 0; stepsAfterEdits > 0 && waited < longestWait && !walk.atDeadEnd(); ++waited) {
     const auto option = odds.pick(walk.offer().options, {editsLeft <= faultsFrom, awaitsRest});
     if (!option) return;
-    const bool isEdit = option->outcome->transient && option->outcome->faults == 0;
+    const bool isEdit = option->isEdit();
     if (editsLeft == 0) --stepsAfterEdits;
     if (isEdit && editsLeft > 0) --editsLeft;
     if (isEdit) waited = 0;

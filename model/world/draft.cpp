@@ -38,8 +38,9 @@ bool Choices::advance() {
 
 Value Draft::look(Part part, Op through) {
   const Value value = part == everywhere ? lookEverywhere(through) : lookAt(part, through);
-  const auto same = [&](const Look& look) { return look.part == part && look.through == through; };
-  if (looks != nullptr && std::none_of(looks->begin(), looks->end(), same)) looks->push_back({part, through, value});
+  const Look look{part, through};
+  if (looks != nullptr && std::ranges::count(*looks, look, &Looks::value_type::first) == 0)
+    looks->emplace_back(look, value);
   return value;
 }
 

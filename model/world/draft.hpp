@@ -7,6 +7,7 @@
 
 #include "model/world/context.hpp"
 #include "model/world/trace.hpp"
+#include "model/world/tree_memo.hpp"
 
 namespace settle::world {
 
@@ -54,12 +55,13 @@ struct Story {
   std::string growth;
 };
 
-/// A question to the state, and its answer.
+/// A question to the state.
 struct Look {
   Part part{};
   Op through;
-  Value value{};
+  bool operator==(const Look&) const = default;
 };
+using Looks = std::vector<std::pair<Look, Value>>;
 
 /// One step in the making: it sees the state with its own changes applied, and ends as an outcome for the checker.
 class Draft {
@@ -107,7 +109,7 @@ class Draft {
   /// Null in a search.
   Story* story = nullptr;
   /// While set, it collects the looks.
-  std::vector<Look>* looks = nullptr;
+  Looks* looks = nullptr;
 
  private:
   /// The part is `map` of `base`, or of what the state has.
@@ -135,33 +137,17 @@ class LookMemo {
   /// `compute` must not change the draft.
   template <class Compute>
   const Result& get(const Ids<4>& arguments, Draft& draft, Compute compute) {
-    const std::uint32_t root = node({arguments[0], arguments[1], arguments[2], arguments[3], 0});
-    for (std::uint32_t at = root; nodes_[at].result != nullptr || nodes_[at].asks;) {
-      if (nodes_[at].result != nullptr) return *nodes_[at].result;
-      at = child(at, draft.look(nodes_[at].part, nodes_[at].through));
-    }
-    std::vector<Look> looks;
-    const Recording recording(draft, looks);
-    const Result& result = results_.emplace_back(compute());
-    std::uint32_t at = root;
-    for (const Look& look : looks) {
-      nodes_[at] = {look.part, look.through, true};
-      at = child(at, look.value);
-    }
-    nodes_[at].result = &result;
-    return result;
+    const auto ask = [&](Look look) { return draft.look(look.part, look.through); };
+    return memo_.get(arguments, ask, [&](Looks& looks) {
+      const Recording recording(draft, looks);
+      return compute();
+    });
   }
 
  private:
-  struct Node {
-    Part part{};
-    Op through;
-    bool asks = false;
-    const Result* result = nullptr;
-  };
   class Recording {
    public:
-    Recording(Draft& draft, std::vector<Look>& looks) : draft_(draft) { draft.looks = &looks; }
+    Recording(Draft& draft, Looks& looks) : draft_(draft) { draft.looks = &looks; }
     Recording(const Recording&) = delete;
     Recording& operator=(const Recording&) = delete;
     ~Recording() { draft_.looks = nullptr; }
@@ -170,16 +156,7 @@ class LookMemo {
     Draft& draft_;
   };
 
-  std::uint32_t child(std::uint32_t parent, Value value) { return node({parent, indexOf(value), 0, 0, 1}); }
-  std::uint32_t node(const Ids<5>& path) {
-    const std::uint32_t index = paths_.intern(path);
-    if (index == nodes_.size()) nodes_.emplace_back();
-    return index;
-  }
-
-  Interner<Ids<5>, std::uint32_t, IdsHash> paths_;
-  std::vector<Node> nodes_;
-  std::deque<Result> results_;
+  TreeMemo<Look, Result> memo_;
 };
 
 }  // namespace settle::world

@@ -162,13 +162,16 @@ void learnLiberties(Context& context, const Script& script) {
   }
 }
 
-void learnDetails(Context& context, const Script& script) {
-  learnCachedKinds(context, script);
-  learnLiberties(context, script);
+void learnDetails(World& world, const Script& script) {
+  learnCachedKinds(world.context(), script);
+  learnLiberties(world.context(), script);
+  for (const StepName& step : script.steps) {
+    if (step.action == timeGoesBy) world.clock().requireDuration(std::chrono::seconds(step.choice.value_or(0)));
+  }
 }
 
 Replay replayOnce(World& world, const Script& script) {
-  learnDetails(world.context(), script);
+  learnDetails(world, script);
   const std::vector<const Claim*> claims = claimsToJudge(world, script.property);
   const Claim* claim = script.property.empty() ? nullptr : claims.front();
   Stepper stepper(world);
@@ -220,7 +223,7 @@ void inspect(const Scenario& scenario, const Script& script, std::size_t steps,
   for (const bool reduce : {true, false}) {
     World world(scenario, reduce);
     const bool followed = world.refining([&] {
-      learnDetails(world.context(), script);
+      learnDetails(world, script);
       Stepper stepper(world);
       Walk walk(stepper);
       Follower follower(walk, script, [] { return true; });

@@ -27,23 +27,18 @@ class Stepper {
   [[nodiscard]] const State& initial() const { return initial_; }
 
  private:
-  struct Node {
+  struct Read {
     checker::Slot slot{};
     Map through{};
-    bool asks = false;
-    const checker::Effects* effects = nullptr;
   };
+  using Memo = TreeMemo<Read, checker::Effects>;
   class Recorder;
-
-  std::uint32_t child(std::uint32_t parent, Value value);
 
   World& world_;
   State initial_;
   std::optional<std::uint64_t> revision_;
   std::vector<NamedRule> rules_;
-  Interner<Ids<2>, std::uint32_t, IdsHash> paths_;
-  std::vector<Node> nodes_;
-  std::deque<checker::Effects> effects_;
+  Memo memo_;
 };
 
 }  // namespace settle::world

@@ -25,6 +25,11 @@ bool asksForMany(Draft& draft) {
 
 }  // namespace
 
+Walk::Walk(Stepper& stepper, const checker::Finding& finding) : Walk(stepper) {
+  for (const checker::Move move : finding.prefix) take(move);
+  for (const checker::Move move : finding.loop) take(move);
+}
+
 Walk::Offer Walk::offerAt(std::size_t afterSteps) {
   world().poll();
   Offer offer;

@@ -17,6 +17,10 @@ class Walk {
 
     /// Neither a fault nor an edit.
     [[nodiscard]] bool routine() const { return outcome->faults == 0 && !outcome->transient; }
+    /// Or the end of the bring-up.
+    [[nodiscard]] bool isEdit() const {
+      return outcome->transient && outcome->faults == 0 && (outcome->marks & mark::working) == 0;
+    }
   };
   struct Offer {
     /// By rule name, then position.
@@ -37,6 +41,8 @@ class Walk {
   };
 
   explicit Walk(Stepper& stepper) : stepper_(&stepper), states_{stepper.initial()} {}
+  /// Along the prefix, and once round the loop.
+  Walk(Stepper& stepper, const checker::Finding& finding);
 
   Offer offerAt(std::size_t afterSteps);
   Offer offer() { return offerAt(steps_.size()); }

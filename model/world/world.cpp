@@ -25,6 +25,7 @@ World::World(const Scenario& scenario, bool reduce) : context_(scenario, reduce)
   for (const Replica& replica : replicas_) addRulesOf(replica);
   add({"e deadline"}, [this](Draft& draft) { return clock_.pass(draft, false); });
   add({"e long deadline", mark::busy}, [this](Draft& draft) { return clock_.pass(draft, true); });
+  add({"e long time", mark::busy | mark::working}, [this](Draft& draft) { return clock_.goBy(draft); });
   const bool edited = !scenario.edits.list.empty() && scenario.edits.budget > 0;
   if (edited) add({"f edit"}, [this](Draft& draft) { return surroundings_.edit(draft); });
   if ((edited && scenario.edits.afterSettling) || scenario.edits.faultsWaitToo) {

@@ -62,6 +62,7 @@ class World final : public checker::System {
 
   Context& context() { return context_; }
   Stores& stores() { return stores_; }
+  Clock& clock() { return clock_; }
   Goals& goals() { return goals_; }
   [[nodiscard]] const Histories& histories() const { return histories_; }
   /// After a whole search: throws InputError for an edit that never applied or a forEach that never bound.

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "model/world/pool.hpp"
+
+namespace settle::world {
+
+/// The results of a function of up to four ids and of the answers that it gets, as a decision tree over its questions.
+template <class Question, class Result>
+class TreeMemo {
+ public:
+  using Asked = std::vector<std::pair<Question, Value>>;
+
+  /// `ask` answers a question. `compute` adds those that it asks to its argument.
+  template <class Ask, class Compute>
+  const Result& get(const Ids<4>& arguments, Ask ask, Compute compute) {
+    const std::uint32_t root = child(noParent, roots_.intern(arguments));
+    std::uint32_t at = root;
+    while (const std::optional<Question> question = nodes_[at].question) at = child(at, indexOf(ask(*question)));
+    if (nodes_[at].result != nullptr) return *nodes_[at].result;
+    Asked asked;
+    const Result& result = results_.emplace_back(compute(asked));
+    at = root;
+    for (const auto& [question, answer] : asked) {
+      nodes_[at].question = question;
+      at = child(at, indexOf(answer));
+    }
+    nodes_[at].result = &result;
+    return result;
+  }
+
+  [[nodiscard]] std::size_t size() const { return nodes_.size(); }
+
+ private:
+  static constexpr std::uint32_t noParent = ~0U;
+
+  struct Node {
+    std::optional<Question> question;
+    const Result* result = nullptr;
+  };
+
+  std::uint32_t child(std::uint32_t parent, std::uint32_t branch) {
+    const std::uint32_t index = paths_.intern({parent, branch});
+    if (index == nodes_.size()) nodes_.emplace_back();
+    return index;
+  }
+
+  Interner<Ids<4>, std::uint32_t, IdsHash> roots_;
+  Interner<Ids<2>, std::uint32_t, IdsHash> paths_;
+  std::vector<Node> nodes_;
+  std::deque<Result> results_;
+};
+
+}  // namespace settle::world

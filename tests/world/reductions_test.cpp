@@ -1,0 +1,136 @@
+// A search keeps only the fields that a controller looks at. Rig::violations compares it with one that keeps all.
+#include "model/objects/standin.hpp"
+#include "tests/world/rig.hpp"
+
+using namespace settle;
+using namespace settle::test;
+using namespace std::chrono_literals;
+
+namespace {
+
+constexpr const char* widgetAndConfig = R"yaml(
+objects:
+  - crd.yaml
+  - {kind: Widget, metadata: {name: a}, spec: {size: 1, colour: red}}
+  - {kind: ConfigMap, metadata: {name: a}, data: {kept: same}}
+controllers: [{use: tested}]
+)yaml";
+
+constexpr const char* editsOfConfig = R"yaml(
+edits:
+  inOrder:
+    - {patch: ConfigMap/a, merge: {data: {extra: one}}}
+    - {patch: ConfigMap/a, merge: {data: {extra: two}}}
+)yaml";
+
+Builder watchingConfigs() {
+  return widgets().watches("ConfigMap",
+                           [](const Object& config, EventContext&) { return std::vector{nameOf(config)}; });
+}
+
+}  // namespace
+
+TEST_CASE("Every way of looking at a field counts") {
+  const Json plain = Json::object({{"kept", "same"}});
+  const std::map<std::string, std::function<bool(const Json&)>> seesExtra{
+      {"a path", [](const Json& data) { return !data.at("extra").isNull(); }},
+      {"contains", [](const Json& data) { return data.contains("extra"); }},
+      {"size", [](const Json& data) { return data.size() != 1; }},
+      {"members", [](const Json& data) { return data.members().front().first != "kept"; }},
+      {"equality", [&](const Json& data) { return data != plain; }},
+      {"equality within a list", [&](const Json& data) { return Json::array({plain}) != Json::array({data}); }},
+      {"a hash", [&](const Json& data) { return data.hash() != plain.hash(); }},
+      {"a stable hash", [&](const Json& data) { return stableHash(data) != stableHash(plain); }},
+      {"its text", [&](const Json& data) { return data.dump() != plain.dump(); }},
+      {"an edit", [](Json data) { return !data.edit("extra").isNull(); }},
+  };
+  for (const auto& [way, sees] : seesExtra) {
+    CAPTURE(way);
+    const Rig rig(watchingConfigs().complete(forWidget([&sees = sees](Client& client, const Object& widget) -> Result {
+      const bool extra = sees(client.get("ConfigMap", nameOf(widget)).value["data"]);
+      return client.patchStatus(widget, Json().setAt("status.extra", extra));
+    })),
+                  std::string(widgetAndConfig) + editsOfConfig + R"yaml(
+properties:
+  - {name: seen, forEach: Widget, eventuallyAlways: "self.status.extra == has(object('ConfigMap', 'a').data.extra)"})yaml");
+    CHECK(rig.violations().empty());
+  }
+}
+
+TEST_CASE("Two reads that differ only in fields which nobody names are not equal") {
+  const Rig rig(widgets().complete(forWidget([](Client& client, const Object& widget) -> Result {
+    const Json first = client.get("ConfigMap", nameOf(widget)).value["data"];
+    if (first == client.get("ConfigMap", nameOf(widget)).value["data"]) return {};
+    return client.patchStatus(widget, Json().setAt("status.differ", true));
+  })),
+                std::string(widgetAndConfig) + editsOfConfig +
+                    R"yaml(properties: [{name: equal, forEach: Widget, always: "!has(self.status)"}])yaml");
+  CHECK(rig.violations(noFaults) == Names{"equal"});
+}
+
+TEST_CASE("An update sends back what the controller never looked at, but not what it erased") {
+  const Rig rig(widgets().complete(forWidget([](Client& client, Object widget) -> Result {
+    if (widget.label("seen") == "yes") return {};
+    return client.update(Object(widget.setLabel("seen", "yes").eraseAt("spec.size")));
+  })),
+                std::string(widgetAndConfig) + R"yaml(
+edits: {anyOf: [{patch: Widget/a, merge: {spec: {colour: blue}}}]}
+properties:
+  - {name: keeps, forEach: Widget, transition: "request.actor == 'user' || self.spec.colour == oldSelf.spec.colour"}
+  - {name: erases, forEach: Widget, eventuallyAlways: "!has(self.spec.size)"})yaml");
+  CHECK(rig.violations().empty());
+}
+
+TEST_CASE("A part of an old copy that is put into a new one keeps its old fields") {
+  const Rig rig(widgets().complete(forWidget([](Client& client, const Object& widget) -> Result {
+    auto [latest, err] = client.live().get("Widget", nameOf(widget));
+    if (err || latest.label("seen") == "yes") return err;
+    return client.update(Object(latest.setLabel("seen", "yes").set("spec", widget["spec"])));
+  })),
+                std::string(widgetAndConfig) + R"yaml(
+edits: {anyOf: [{patch: Widget/a, merge: {spec: {colour: blue}}}]}
+properties:
+  - {name: keeps, forEach: Widget, transition: "request.actor == 'user' || self.spec.colour == oldSelf.spec.colour"})yaml");
+  CHECK(rig.violations(noFaults) == Names{"keeps"});
+  const Trace trace = rig.trace("keeps", noFaults);
+  CHECK(trace.steps.back().request.value_or(api::Request{}).body["spec"] ==
+        Json::parse(R"({"size": 1, "colour": "red"})"));
+}
+
+TEST_CASE("A counterexample shows whole objects, also those that a cache held") {
+  const Rig rig(watchingConfigs().complete(forWidget([](Client& client, const Object& widget) -> Result {
+    const bool extra = client.get("ConfigMap", nameOf(widget)).value["data"].contains("extra");
+    return client.patchStatus(widget, Json().setAt("status.extra", extra).setAt("status.size", widget.at("spec.size")));
+  })),
+                std::string(widgetAndConfig) + R"yaml(
+start: settled
+edits: {inOrder: [{patch: ConfigMap/a, merge: {data: {extra: one}}}, {patch: Widget/a, merge: {spec: {size: 2}}}]}
+properties: [{name: fresh, forEach: Widget, always: "self.?status.?size.orValue(1) == 1 || self.status.extra"}])yaml");
+  std::vector<Json> seen;
+  for (const Step& step : rig.trace("fresh", "faults.crashes=0,faults.apiErrors=0").steps) {
+    for (const Step::StaleRead& read : step.stale) seen.push_back(read.seen["data"]);
+  }
+  CHECK(seen == std::vector{Json::object({{"kept", "same"}})});
+}
+
+TEST_CASE("A cache does not lag on fields that nobody looks at") {
+  const Rig rig(widgets().complete(forWidget([](Client& client, const Object& widget) -> Result {
+    const Json kept = client.get("ConfigMap", nameOf(widget)).value.at("data.kept");
+    return client.patchStatus(widget, Json().setAt("status.kept", kept));
+  })),
+                std::string(widgetAndConfig) + editsOfConfig);
+  const auto states = [&](const char* sets, bool reduce) { return check(rig.load(sets), {.reduce = reduce}).states; };
+  constexpr const char* lagOfConfigs = "faults.cacheLag.kinds[0]=ConfigMap";
+  CHECK(states(lagOfConfigs, true) == states("faults.cacheLag=0", true));
+  CHECK(states(lagOfConfigs, false) > states("faults.cacheLag=0", false));
+}
+
+TEST_CASE("A controller that polls for a while is not taken to poll for ever") {
+  const Rig rig(widgets().complete(forWidget([](Client& client, const Object& widget) -> Result {
+    const Json extra = client.get("ConfigMap", nameOf(widget)).value.at("data.extra");
+    if (Error err = client.patchStatus(widget, Json().setAt("status.extra", extra))) return err;
+    return extra.isNull() ? requeueAfter(10s) : Result();
+  })),
+                std::string(widgetAndConfig) + editsOfConfig);
+  CHECK(rig.violations(noFaults) == Names{"no-lost-wakeup"});
+}
