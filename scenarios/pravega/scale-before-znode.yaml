@@ -15,6 +15,8 @@ properties:
   - name: statefulset-follows-spec
     forEach: ZookeeperCluster
     eventuallyAlways: object('StatefulSet', self.metadata.name).spec.replicas == self.spec.replicas
+  - name: znode-has-its-parent
+    always: "!exists('Znode', '/zookeeper-operator/zk') || exists('Znode', '/zookeeper-operator')"
 expect: {violates: [statefulset-follows-spec, reconciles-succeed]}
 variants:
   no-faults:
