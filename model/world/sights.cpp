@@ -9,11 +9,13 @@ namespace {
 
 /// A veil is a member of this name: [the sight, the object's resourceVersion if that is in sight, fixed stand-ins...].
 /// Those are the generated names and uids behind it, which must not be given out again.
-constexpr std::string_view veilKey{"\0veil", 5};
+/// No text has this byte, so the name sorts last, and no object has it by chance.
+constexpr std::string_view veilKey = "\xFF";
 
 std::optional<std::uint32_t> placeOf(const Json& value) {
-  const Json& veil = value[veilKey];
-  return veil.isNull() ? std::nullopt : std::optional(indexOf(veil[0].asInt()));
+  const auto members = value.members();
+  if (members.empty() || members.back().first != veilKey) return std::nullopt;
+  return indexOf(members.back().second[0].asInt());
 }
 
 const Json& versionBehind(const Json& value) { return value[veilKey][1]; }
@@ -75,6 +77,8 @@ void Sights::showWhole(Id place) {
   Sight& sight = sights_[place];
   if (!std::exchange(sight.whole, true)) ++learned_;
   if (sight.inCache) showWhole(*sight.inCache);
+  // While the place had a veil, a look at it might have shown these. What is seen must not depend on which came first.
+  if (!rootsOfCaches_.contains(sight.top)) showIdentityOf(place);
 }
 
 void Sights::showAllIn(const Json& value) {
@@ -83,7 +87,11 @@ void Sights::showAllIn(const Json& value) {
   for (const auto& member : value.members()) showAllIn(member.second);
 }
 
-void Sights::showVersionOf(Id place) { show(show(sights_[place].top, "metadata"), "resourceVersion"); }
+// The server takes the uid in an update for a precondition too.
+void Sights::showIdentityOf(Id place) {
+  const Id metadata = show(sights_[place].top, "metadata");
+  for (const char* key : {"resourceVersion", "uid"}) show(metadata, key);
+}
 
 void Sights::restartIfLearned(std::uint32_t before) {
   if (learned_ == before) return;
@@ -120,7 +128,7 @@ void Sights::showCompared(const Json& left, const Json& right) {
     }
     return;
   }
-  if (place && versionBehind(left).isNull()) showVersionOf(*place);
+  if (place) showIdentityOf(*place);
   for (std::size_t index = 0; index < left.items().size(); ++index) showCompared(left[index], right[index]);
   for (const auto& [key, member] : left.members()) showCompared(member, right[key]);
 }
@@ -141,12 +149,8 @@ void Sights::requireUnveiled(const Json& value) {
 /// Shows what is behind each veil, unless it is still in its place and comes from this version.
 void Sights::showUnlessFrom(const Json& value, const Json& version, std::vector<std::string>& path) {
   if (const auto place = placeOf(value)) {
-    // The server takes the uid for a precondition too.
-    show(show(sights_[*place].top, "metadata"), "uid");
-    if (versionBehind(value).isNull()) {
-      showVersionOf(*place);
-      return;
-    }
+    showIdentityOf(*place);
+    if (versionBehind(value).isNull()) return;
     if (versionBehind(value) != version || sights_[*place].path != path) showWhole(*place);
   }
   // The items of a list may have moved.

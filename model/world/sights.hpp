@@ -85,7 +85,7 @@ class Sights final : private Onlooker {
   Id itemOf(Id list, const std::string& type);
   void showWhole(Id place);
   void showAllIn(const Json& value);
-  void showVersionOf(Id place);
+  void showIdentityOf(Id place);
   void showCompared(const Json& left, const Json& right);
   void showUnlessFrom(const Json& value, const Json& version, std::vector<std::string>& path);
   void restartIfLearned(std::uint32_t before);

@@ -227,7 +227,12 @@ Trace counterexample(Walk& walk, std::optional<Walk::Loop> loop, const Claim& cl
 
 void requireUnbroken(Walk& walk) {
   if (walk.steps().empty() || (walk.steps().back().outcome.marks & mark::broken) == 0) return;
-  if (const auto error = walk.storyOf(walk.steps().size() - 1).error) throw RunError(*error, tell(walk, std::nullopt));
+  std::optional<InputError> error;
+  Trace trace = unveiled(walk, [&](Walk& whole) {
+    error = whole.storyOf(whole.steps().size() - 1).error;
+    return tell(whole, std::nullopt);
+  });
+  if (error) throw RunError(*error, std::move(trace));
 }
 
 }  // namespace settle::world
