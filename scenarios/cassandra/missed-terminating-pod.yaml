@@ -12,6 +12,9 @@ properties:
   - name: no-claim-is-left-over
     forEach: CassandraDataCenter
     eventuallyAlways: objects('PersistentVolumeClaim').size() == self.spec.nodes
+  - name: live-pod-keeps-its-finalizer
+    forEach: Pod
+    transition: has(oldSelf.metadata.deletionTimestamp) || self.metadata.?finalizers == oldSelf.metadata.?finalizers
 expect: {violates: [no-claim-is-left-over]}
 variants:
   scale-up:
