@@ -108,7 +108,7 @@ class Generator {
         listsWidgets_ = true;
         return {action("first"), report};
       case 14:
-        return {action("getChild"), copying("child", "size"), action("insist")};
+        return {action("getChild"), action("insist").set("if", pick({"big", "foreign", {}}))};
       case 0:
         return {copying("status", pick({"size", "generation"}))};
       case 1:
