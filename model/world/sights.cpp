@@ -7,8 +7,9 @@
 namespace settle::world {
 namespace {
 
-/// A veil is a member of this name: [the sight, the object's resourceVersion if that is in sight, fixed stand-ins...].
-/// Those are the generated names and uids behind it, which must not be given out again.
+/// A veil is a member of this name: [the sight, the object's resourceVersion if that is in sight, its number among the
+/// object's veils, fixed stand-ins...]. The number tells the items of a list apart, which share a sight. The stand-ins
+/// are the generated names and uids behind it, which must not be given out again.
 /// No text has this byte, so the name sorts last, and no object has it by chance.
 constexpr std::string_view veilKey = "\xFF";
 
@@ -193,13 +194,13 @@ Json Sights::completed(const Json& body, const Json& stored) const {
   return Json::objectOf(std::move(members));
 }
 
-Json Sights::veil(Id place, const Json& value, const Json& version) {
+Json Sights::veil(Id place, const Json& value, Origin& origin) {
   const Sight& sight = sights_[place];
   if (sight.whole) return value;
   if (value.isArray()) {
     std::vector<Json> items;
     for (const Json& item : value.items()) {
-      items.push_back(veil(item["type"].isString() ? itemOf(place, item["type"].asString()) : place, item, version));
+      items.push_back(veil(item["type"].isString() ? itemOf(place, item["type"].asString()) : place, item, origin));
     }
     return Json::arrayOf(std::move(items));
   }
@@ -208,12 +209,12 @@ Json Sights::veil(Id place, const Json& value, const Json& version) {
   Json hidden = Json::array();
   for (const auto& [key, member] : value.members()) {
     if (const auto inner = sight.members.find(key); inner != sight.members.end()) {
-      members.emplace_back(key, veil(inner->second, member, version));
+      members.emplace_back(key, veil(inner->second, member, origin));
     } else {
       hidden.push(key).push(member);
     }
   }
-  Json cover = Json::array({place, version});
+  Json cover = Json::array({place, origin.version, origin.veils++});
   for (const StandIn& standIn : standInsOf(hidden)) {
     if (standIn.fixed()) cover.push(standIn.text());
   }
@@ -224,7 +225,8 @@ Json Sights::veil(Id place, const Json& value, const Json& version) {
 Json Sights::veilObject(Id root, const Json& object) {
   const Sight& metadata = sights_[sights_[root].members.at("metadata")];
   const bool versioned = metadata.whole || metadata.members.contains("resourceVersion");
-  return veil(root, object, versioned ? object.at("metadata.resourceVersion") : Json());
+  Origin origin{versioned ? object.at("metadata.resourceVersion") : Json()};
+  return veil(root, object, origin);
 }
 
 Doc Sights::veiled(const Viewer& viewer, Doc object) {

@@ -74,6 +74,12 @@ class Sights final : private Onlooker {
     std::map<std::string, Id, std::less<>> itemsByType;
   };
 
+  /// The object that is being veiled.
+  struct Origin {
+    Json version;
+    std::uint32_t veils = 0;
+  };
+
   void seesMember(const Json& object, std::string_view key) override;
   void seesMembers(const Json& object) override;
   void seesAll(const Json& value) override { requireUnveiled(value); }
@@ -89,7 +95,7 @@ class Sights final : private Onlooker {
   void showCompared(const Json& left, const Json& right);
   void showUnlessFrom(const Json& value, const Json& version, std::vector<std::string>& path);
   void restartIfLearned(std::uint32_t before);
-  Json veil(Id place, const Json& value, const Json& version);
+  Json veil(Id place, const Json& value, Origin& origin);
   Json veilObject(Id root, const Json& object);
 
   Pool& pool_;

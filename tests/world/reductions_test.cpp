@@ -134,3 +134,15 @@ TEST_CASE("A controller that polls for a while is not taken to poll for ever") {
                 std::string(widgetAndConfig) + editsOfConfig);
   CHECK(rig.violations(noFaults) == Names{"no-lost-wakeup"});
 }
+
+TEST_CASE("Two items of one list that differ only in fields which nobody names are not equal") {
+  const Rig rig(widgets().complete(forWidget([](Client& client, const Object& widget) -> Result {
+    return client.patchStatus(widget,
+                              Json().setAt("status.twice", widget.at("spec.ports.0") == widget.at("spec.ports.1")));
+  })),
+                R"yaml(
+objects: [crd.yaml, {kind: Widget, metadata: {name: a}, spec: {ports: [{port: 80}, {port: 443}]}}]
+controllers: [{use: tested}]
+properties: [{name: told-apart, forEach: Widget, eventuallyAlways: "self.status.twice"}])yaml");
+  CHECK(rig.violations(noFaults) == Names{"told-apart"});
+}
