@@ -322,7 +322,7 @@ bool Caches::goesUnnoticed(Draft& draft, const Replica& replica, const Change& c
       // With memory or reads, a handler might do more when the event comes late.
       if (instance.controller->watches[index].usesMemory) return false;
       const Reaction& reaction = reactionOf(draft, instance, index, Event::Type::Update, {change.key, seen, seen});
-      if (reaction.asked || !reaction.queued.empty()) return false;
+      if (reaction.asked || !reaction.queued.empty() || !reaction.remembered.empty()) return false;
     }
   }
   return true;

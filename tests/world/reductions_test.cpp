@@ -146,3 +146,20 @@ controllers: [{use: tested}]
 properties: [{name: told-apart, forEach: Widget, eventuallyAlways: "self.status.twice"}])yaml");
   CHECK(rig.violations(noFaults) == Names{"told-apart"});
 }
+
+TEST_CASE("A write is noticed if all that a mapping does is to remember it") {
+  const auto note = [](const Object&, EventContext& context) {
+    context.remember("touched", true);
+    return std::vector<ObjectName>();
+  };
+  const auto updated = [](const Event& event) { return event.type == Event::Type::Update; };
+  const Rig rig(widgets()
+                    .watches("ConfigMap", note, updated)
+                    .complete(forWidget([](Client& client, const Object& widget) -> Result {
+                      if (!client.recall("touched").asBool()) return {};
+                      return client.patchStatus(widget, Json().setAt("status.touched", true));
+                    })),
+                std::string(widgetAndConfig) + editsOfConfig +
+                    R"yaml(properties: [{name: untouched, forEach: Widget, always: "!has(self.status)"}])yaml");
+  CHECK(rig.violations(noFaults).contains("untouched"));
+}
