@@ -227,9 +227,11 @@ bool Caches::isSettled(Draft& draft, const Replica& replica, Doc request) {
   if (context_.scenario.faults.staleRelists.limit != 0U) return false;
   const Outlook::Epoch epoch = draft.epoch();
   if (context_.outlook.mayChange(epoch, prepared.collection, prepared.key)) return false;
-  if (draft.pick(cacheOf(replica, prepared.collection), prepared.key)) return false;
-  return draft.pick(info.part, prepared.key) ||
-         !context_.outlook.mayBeCreated(epoch, prepared.collection, prepared.key);
+  const std::optional<Doc> held = draft.pick(cacheOf(replica, prepared.collection), prepared.key);
+  const std::optional<Doc> stored = draft.pick(info.part, prepared.key);
+  // With the veils lifted, a lagging cache also holds what it would have passed over with them on.
+  if (held && !looksAlike(replica, prepared.collection, *held, stored.value_or(Doc{}))) return false;
+  return stored || !context_.outlook.mayBeCreated(epoch, prepared.collection, prepared.key);
 }
 
 void Caches::tellStaleReads(Draft& draft, const Replica& replica, const Stores::Prepared& prepared) {
@@ -311,11 +313,15 @@ void Caches::holdBack(Draft& draft, Part part, const Change& change) {
   if (change.removed) draft.change(part, Op::forget(change.key));
 }
 
+bool Caches::looksAlike(const Replica& replica, Collection collection, Doc left, Doc right) {
+  if (context_.veils == Veils::Off || !replica.observable) return false;
+  const Sights::Viewer viewer = viewerOf(replica, collection);
+  return context_.sights.veiled(viewer, left) == context_.sights.veiled(viewer, right);
+}
+
 bool Caches::goesUnnoticed(Draft& draft, const Replica& replica, const Change& change) {
-  if (context_.veils == Veils::Off || !replica.observable || change.removed) return false;
-  const Sights::Viewer viewer = viewerOf(replica, change.collection);
-  const Doc seen = context_.sights.veiled(viewer, change.after);
-  if (seen != context_.sights.veiled(viewer, change.before)) return false;
+  if (change.removed || !looksAlike(replica, change.collection, change.before, change.after)) return false;
+  const Doc seen = context_.sights.veiled(viewerOf(replica, change.collection), change.after);
   for (const Instance& instance : replica.instances) {
     for (std::size_t index = 0; index < instance.watched.size(); ++index) {
       if (instance.watched[index] != change.collection) continue;

@@ -80,6 +80,8 @@ class Caches {
   /// `seen` has the objects as the cache keeps them.
   const Reaction& reactionOf(Draft& draft, const Instance& instance, std::size_t watch, Event::Type type,
                              const Transition& seen);
+  /// Whether all that differs between the two is behind the replica's veils, be they on or lifted.
+  bool looksAlike(const Replica& replica, Collection collection, Doc left, Doc right);
   /// Whether the change is all behind the replica's veils, and wakes nothing: then a lag might as well begin later.
   bool goesUnnoticed(Draft& draft, const Replica& replica, const Change& change);
   Change asHeld(const Replica& replica, Change change);

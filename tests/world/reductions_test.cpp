@@ -163,3 +163,26 @@ TEST_CASE("A write is noticed if all that a mapping does is to remember it") {
                     R"yaml(properties: [{name: untouched, forEach: Widget, always: "!has(self.status)"}])yaml");
   CHECK(rig.violations(noFaults).contains("untouched"));
 }
+
+TEST_CASE("A run can be told in which a lagging cache passed over a write that nobody notices") {
+  const Rig rig(widgets().complete(forWidget([](Client& client, const Object& widget) -> Result {
+    const Json kept = client.get("ConfigMap", nameOf(widget)).value.at("data.kept");
+    const Json other = client.get("ConfigMap", {widget.ns(), "b"}).value.at("data.kept");
+    return client.patchStatus(widget, Json().setAt("status.fresh", widget.at("spec.size") == 1 || kept != other));
+  })),
+                R"yaml(
+objects:
+  - crd.yaml
+  - {kind: Widget, metadata: {name: a}, spec: {size: 1}}
+  - {kind: ConfigMap, metadata: {name: a}, data: {kept: same}}
+  - {kind: ConfigMap, metadata: {name: b}, data: {kept: same}}
+controllers: [{use: tested}]
+start: settled
+edits:
+  inOrder:
+    - {patch: ConfigMap/b, merge: {data: {kept: changed}}}
+    - {patch: ConfigMap/a, merge: {data: {extra: one}}}
+    - {patch: Widget/a, merge: {spec: {size: 2}}}
+properties: [{name: fresh, forEach: Widget, always: "self.?status.?fresh.orValue(true)"}])yaml");
+  CHECK(rig.violations("faults.crashes=0,faults.apiErrors=0") == Names{"fresh", "no-lost-wakeup"});
+}
