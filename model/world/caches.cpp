@@ -446,9 +446,11 @@ bool Caches::synced(Draft& draft, const Replica& replica) {
 void Caches::stop(Draft& draft, const Replica& replica) {
   for (const auto& [owner, collection] : used_) {
     if (owner != &replica) continue;
-    // Whether an informer runs makes no difference, if no handler hears of it and nothing writes its kind any more.
-    const bool moot =
-        context_.reduce && !watches(replica, collection) && !context_.outlook.mayBeWritten(draft.epoch(), collection);
+    // Whether an informer runs makes no difference, if no handler hears of it, it cannot list again, and nothing writes
+    // its kind any more.
+    const bool moot = context_.reduce && !watches(replica, collection) &&
+                      context_.scenario.faults.staleRelists.limit == 0U &&
+                      !context_.outlook.mayBeWritten(draft.epoch(), collection);
     if (moot) {
       draft.change(cacheOf(replica, collection), Op::pick(on_));
     } else {

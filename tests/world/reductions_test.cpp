@@ -186,3 +186,18 @@ edits:
 properties: [{name: fresh, forEach: Widget, always: "self.?status.?fresh.orValue(true)"}])yaml");
   CHECK(rig.violations("faults.crashes=0,faults.apiErrors=0") == Names{"fresh", "no-lost-wakeup"});
 }
+
+TEST_CASE("An informer that a crash has ended does not list again") {
+  const Rig rig(widgets().complete(forWidget([](Client& client, const Object& widget) -> Result {
+    if (client.recall("read").asBool()) return {};
+    const bool extra = client.get("ConfigMap", nameOf(widget)).value["data"].contains("extra");
+    client.remember("read", true);
+    return client.patchStatus(widget, Json().setAt("status.extra", extra));
+  })),
+                std::string(widgetAndConfig) + R"yaml(
+edits: {inOrder: [{patch: ConfigMap/a, merge: {data: {extra: one}}}]}
+properties:
+  - {name: onwards, forEach: Widget, transition: "!oldSelf.?status.?extra.orValue(false) || self.status.extra"})yaml");
+  CHECK(!rig.violations("faults.crashes=2,faults.apiErrors=0,faults.cacheLag=0,faults.staleRelists=1")
+             .contains("onwards"));
+}
