@@ -45,8 +45,13 @@ class Sights final : private Onlooker {
   void watch(bool observable, Run run) {
     const std::uint32_t before = learned_;
     const Looking looking(observable ? this : nullptr);
-    run();
-    // The code may have caught the exception.
+    // The code may have caught the exception, and may throw one of its own.
+    try {
+      run();
+    } catch (...) {
+      restartIfLearned(before);
+      throw;
+    }
     restartIfLearned(before);
   }
 

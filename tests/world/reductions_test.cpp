@@ -201,3 +201,18 @@ properties:
   CHECK(!rig.violations("faults.crashes=2,faults.apiErrors=0,faults.cacheLag=0,faults.staleRelists=1")
              .contains("onwards"));
 }
+
+TEST_CASE("A controller may wrap its looks in a handler for every exception") {
+  const auto sizeOf = [](const Object& widget) {
+    try {
+      return widget.at("spec.size");
+    } catch (...) {
+      throw std::runtime_error("no size");
+    }
+  };
+  const Rig rig(widgets().complete(forWidget([&](Client& client, const Object& widget) -> Result {
+    return client.patchStatus(widget, Json().setAt("status.size", sizeOf(widget)));
+  })),
+                oneWidget);
+  CHECK(rig.violations().empty());
+}
