@@ -387,6 +387,7 @@ bool Caches::catchUp(Draft& draft, const Replica& replica, Collection collection
   const Table& held = draft.table(cache);
   const bool initial = find(held, unsynced_) != nullptr;
   draft.set(cache, pool.table({{on_}}));
+  if (context_.reduce && !watches(replica, collection)) return true;
   // A watch that lags still reports each object's coming and going. Only a new list can miss those.
   const Fault& relists = context_.scenario.faults.staleRelists;
   std::optional<bool> listed = initial ? std::optional(true) : std::nullopt;

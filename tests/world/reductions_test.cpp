@@ -1,5 +1,7 @@
 // A search keeps only the fields that a controller looks at. Rig::violations compares it with one that keeps all.
 #include "model/objects/standin.hpp"
+#include "model/world/dice.hpp"
+#include "model/world/verdicts.hpp"
 #include "tests/world/rig.hpp"
 
 using namespace settle;
@@ -215,4 +217,29 @@ TEST_CASE("A controller may wrap its looks in a handler for every exception") {
   })),
                 oneWidget);
   CHECK(rig.violations().empty());
+}
+
+TEST_CASE("A cache that nobody watches spends no fault on how it catches up") {
+  const Rig rig(widgets().complete(forWidget([](Client& client, const Object& widget) -> Result {
+    const Json extra = client.get("ConfigMap", nameOf(widget)).value.at("data.extra");
+    return client.patchStatus(widget, Json().setAt("status.extra", extra));
+  })),
+                std::string(widgetAndConfig) + editsOfConfig);
+  const Scenario scenario = rig.load("faults.crashes=0,faults.apiErrors=0,faults.staleRelists=1");
+  world::World world(scenario, true);
+  world.context().veils = world::Veils::On;
+  int catchUps = 0;
+  world.refining([&] {
+    world::Stepper stepper(world);
+    for (std::uint64_t run = 0; run < 50; ++run) {
+      world::Walk walk(stepper);
+      world::wander(walk, 0, run, true, [] { return true; });
+      for (const Step& step : world::tell(walk, std::nullopt).steps) {
+        if (step.name.action != "catch up" || step.name.object != "ConfigMap") continue;
+        ++catchUps;
+        CHECK(step.name.fault.empty());
+      }
+    }
+  });
+  CHECK(catchUps > 0);
 }
