@@ -524,7 +524,12 @@ void Caches::listFromLaggingServer(Draft& draft, const Replica& replica, bool ru
     for (const Entry entry : context_.pool.byName(keys)) {
       Transition back{entry.key, docIn(before, entry.key), docIn(after, entry.key)};
       back.missed = back.after == Doc{};
-      if (back.before != back.after) deliver(draft, replica, collection, back);
+      if (back.before != back.after) {
+        deliver(draft, replica, collection, back);
+      } else if (watches(replica, collection) && Sights::hasVeil(context_.pool[back.after])) {
+        // Whether there is an event depends on what the veils hide.
+        context_.sights.requireWhole(viewerOf(replica, collection));
+      }
     }
   }
 }

@@ -37,7 +37,7 @@ class Sights final : private Onlooker {
   Doc veiled(const Viewer& viewer, Doc object);
   /// Of the answer to a get, a list or a write.
   Doc veiledAnswer(const Viewer& viewer, Doc answer, bool list);
-  /// For a cache that is asked with a field selector.
+  /// For a cache that needs all fields itself, as when it is asked with a field selector.
   void requireWhole(const Viewer& viewer);
 
   /// Runs a controller's code, and sees what it looks at if that is `observable`.

@@ -1,7 +1,6 @@
 // A search keeps only the fields that a controller looks at. Rig::violations compares it with one that keeps all.
 #include "model/objects/standin.hpp"
 #include "model/world/dice.hpp"
-#include "model/world/verdicts.hpp"
 #include "tests/world/rig.hpp"
 
 using namespace settle;
@@ -219,27 +218,43 @@ TEST_CASE("A controller may wrap its looks in a handler for every exception") {
   CHECK(rig.violations().empty());
 }
 
-TEST_CASE("A cache that nobody watches spends no fault on how it catches up") {
-  const Rig rig(widgets().complete(forWidget([](Client& client, const Object& widget) -> Result {
-    const Json extra = client.get("ConfigMap", nameOf(widget)).value.at("data.extra");
-    return client.patchStatus(widget, Json().setAt("status.extra", extra));
-  })),
-                std::string(widgetAndConfig) + editsOfConfig);
-  const Scenario scenario = rig.load("faults.crashes=0,faults.apiErrors=0,faults.staleRelists=1");
+TEST_CASE("Random runs with stale relists have the same choices with the veils lifted") {
+  const auto copyKept = forWidget([](Client& client, const Object& widget) -> Result {
+    const Json kept = client.get("ConfigMap", nameOf(widget)).value.at("data.kept");
+    return client.patchStatus(widget, Json().setAt("status.kept", kept));
+  });
+  const bool watched = GENERATE(false, true);
+  CAPTURE(watched);
+  const Rig rig((watched ? watchingConfigs() : widgets()).complete(copyKept), std::string(widgetAndConfig) + R"yaml(
+start: settled
+edits:
+  budget: 6
+  anyOf:
+    - {patch: ConfigMap/a, merge: {data: {extra: one}}}
+    - {patch: ConfigMap/a, merge: {data: {extra: two}}}
+    - {patch: ConfigMap/a, merge: {data: {kept: changed}}})yaml");
+  const Scenario scenario = rig.load("faults.crashes=0,faults.apiErrors=0,faults.staleRelists.kinds[0]=ConfigMap");
   world::World world(scenario, true);
   world.context().veils = world::Veils::On;
-  int catchUps = 0;
-  world.refining([&] {
+  const auto choicesAt = [](world::Walk& walk, std::size_t step) { return walk.offerAt(step).options.size(); };
+  CHECK(world.refining([&] {
     world::Stepper stepper(world);
-    for (std::uint64_t run = 0; run < 50; ++run) {
+    for (std::uint64_t run = 0; run < 1000; ++run) {
       world::Walk walk(stepper);
       world::wander(walk, 0, run, true, [] { return true; });
-      for (const Step& step : world::tell(walk, std::nullopt).steps) {
-        if (step.name.action != "catch up" || step.name.object != "ConfigMap") continue;
-        ++catchUps;
-        CHECK(step.name.fault.empty());
-      }
+      std::vector<std::size_t> choices(walk.steps().size());
+      for (std::size_t step = 0; step < choices.size(); ++step) choices[step] = choicesAt(walk, step);
+      const bool same = world.withVeilsLifted([&] {
+        world::Stepper lifted(world);
+        world::Walk whole(lifted);
+        for (std::size_t step = 0; step < choices.size(); ++step) {
+          if (choicesAt(whole, step) != choices[step]) return false;
+          whole.take(walk.steps()[step].move);
+        }
+        return true;
+      });
+      if (!same) return false;
     }
-  });
-  CHECK(catchUps > 0);
+    return true;
+  }));
 }
