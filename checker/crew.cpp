@@ -1,5 +1,6 @@
 #include "checker/crew.hpp"
 
+#include <system_error>
 #include <utility>
 
 namespace settle::checker {
@@ -15,7 +16,11 @@ Crew::~Crew() {
 }
 
 void Crew::run(const Task& task) {
-  while (threads_.size() + 1 < size_) threads_.emplace_back(&Crew::serve, this, threads_.size() + 1);
+  try {
+    while (threads_.size() + 1 < mostThreads_) threads_.emplace_back(&Crew::serve, this, threads_.size() + 1);
+  } catch (const std::system_error&) {
+    mostThreads_ = static_cast<unsigned>(threads_.size() + 1);
+  }
   {
     const std::scoped_lock lock(mutex_);
     task_ = &task;
@@ -24,6 +29,7 @@ void Crew::run(const Task& task) {
   }
   changed_.notify_all();
   perform(0);
+  for (unsigned member = mostThreads_; member < size_; ++member) perform(member);
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return busy_ == 0; });
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));

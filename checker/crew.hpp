@@ -29,6 +29,8 @@ class Crew {
   void perform(unsigned member);
 
   unsigned size_;
+  /// Fewer than the members once a thread has failed to start. The caller does the work of the others.
+  unsigned mostThreads_ = size_;
   std::vector<std::thread> threads_;
   std::mutex mutex_;
   std::condition_variable changed_;

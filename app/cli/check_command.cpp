@@ -71,7 +71,7 @@ Exit checkCommand(const Invocation& call) {
   const Arguments& arguments = call.arguments;
   CheckOptions options{.all = arguments.all,
                        .only = arguments.property,
-                       .threads = arguments.threads.value_or(availableCores()),
+                       .threads = usableThreads(arguments.threads),
                        .reduce = !arguments.noReduce,
                        .interrupt = call.console.catchSignals(),
                        .heldBytes = memoryMeter()};
@@ -92,7 +92,7 @@ Exit simulateCommand(const Invocation& call) {
                                 .interrupt = call.console.catchSignals(),
                                 .heldBytes = memoryMeter()};
   // An adapter serves one thread.
-  const unsigned threads = call.adapter != nullptr ? 1 : arguments.threads.value_or(availableCores());
+  const unsigned threads = call.adapter != nullptr ? 1 : usableThreads(arguments.threads);
   return searchAndReport(call, true, [&](const Scenario& scenario) {
     return simulateInBatches(scenario, options, threads, arguments.limits.states);
   });

@@ -104,6 +104,13 @@ std::uint64_t availableMemory(const fs::path& root) {
   return bytes;
 }
 
+unsigned usableThreads(std::optional<unsigned> wanted, const fs::path& root) {
+  // A thread's stack and its arena in the allocator take this much address space.
+  constexpr std::uint64_t bytesPerThread = std::uint64_t{128} << 20U;
+  return static_cast<unsigned>(
+      std::clamp<std::uint64_t>(availableMemory(root) / bytesPerThread, 1, wanted.value_or(availableCores(root))));
+}
+
 std::function<std::uint64_t()> memoryMeter(std::uint64_t othersBytes) {
   return [before = ownBytes(), othersBytes] {
     std::uint64_t bytes = ownBytes();

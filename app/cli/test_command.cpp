@@ -296,7 +296,7 @@ Exit testCommand(const Invocation& call) {
     return Exit::Good;
   }
   if (call.adapter != nullptr && jobs.size() > 1) throw InputError({}, "--adapter serves one variant of one scenario");
-  Tester tester(call, jobs, call.arguments.threads.value_or(availableCores()));
+  Tester tester(call, jobs, usableThreads(call.arguments.threads));
   {
     const LastWords::Promise promise(call.console.lastWords, [&](const InputError& cause) {
       const auto lock = tester.abandon(cause);

@@ -20,6 +20,7 @@ void readKubernetes(const Node& section, const Scope& scope, const LoadOptions& 
   for (const Node& name : section["disable"].children) {
     requireKnown(name, "built-in actor", kubernetes::actorNames());
     settings.disabled.insert(name.text());
+    scenario.disabledActors.push_back(name.text());
   }
   for (const Node& name : section["details"].children) {
     requireKnown(name, "detail", kubernetes::detailNames());

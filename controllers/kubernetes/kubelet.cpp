@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "controllers/kubernetes/configuration.hpp"
 #include "controllers/kubernetes/controllers.hpp"
 #include "controllers/kubernetes/nodes.hpp"
 #include "controllers/kubernetes/volumes.hpp"
@@ -84,6 +85,7 @@ void start(Cluster& cluster, const Object& pod) {
   for (const Json& name : claims.items()) {
     if (!isUsable(cluster, claimNamed(cluster, pod.ns(), name.asString()))) return;
   }
+  if (!hasItsConfiguration(cluster, pod)) return;
   report(cluster, "start the pod", pod, "Running", holds(cluster, cluster.settings().ready, pod, true));
 }
 

@@ -92,8 +92,8 @@ std::string queueText(const Key& key) {
 /// Collects what one handler does with one event.
 class Caches::Handling final : public EventContext {
  public:
-  Handling(Caches& caches, Draft& draft, const Instance& instance)
-      : caches_(caches), draft_(draft), context_(draft.context), instance_(instance) {}
+  Handling(Caches& caches, Draft& draft, const Instance& instance, const Watch& watch)
+      : caches_(caches), draft_(draft), context_(draft.context), instance_(instance), watch_(watch) {}
 
   void enqueue(ObjectName key) override {
     const KeyId id = context_.pool.key({.ns = std::move(key.ns), .name = std::move(key.name)});
@@ -115,7 +115,7 @@ class Caches::Handling final : public EventContext {
 
   Json recall(const std::string& name) override {
     const Looking notTheHandler(nullptr);
-    reaction.asked = true;
+    requireMemory();
     const KeyId key = context_.pool.field(name);
     const Entry* written = find(reaction.remembered, key);
     return context_.pool[written != nullptr ? written->doc : draft_.pick(instance_.memory, key).value_or(Doc{})];
@@ -123,6 +123,7 @@ class Caches::Handling final : public EventContext {
 
   void remember(const std::string& name, Json value) override {
     const Looking notTheHandler(nullptr);
+    requireMemory();
     context_.sights.requireUnveiled(value);
     put(reaction.remembered, {context_.pool.field(name), context_.pool.doc(value)});
   }
@@ -130,10 +131,16 @@ class Caches::Handling final : public EventContext {
   Reaction reaction;
 
  private:
+  // The steps of a reconcile are cut so that only such handlers can come between its memory calls.
+  void requireMemory() const {
+    if (!watch_.usesMemory) throw std::logic_error("a mapping has no memory; declare the watch with handles()");
+  }
+
   Caches& caches_;
   Draft& draft_;
   Context& context_;
   const Instance& instance_;
+  const Watch& watch_;
 };
 
 Caches::Caches(Context& context, const std::deque<Replica>& replicas, Stores& stores, const FaultBudgets& faults)
@@ -263,7 +270,7 @@ const Caches::Reaction& Caches::reactionOf(Draft& draft, const Instance& instanc
   return reactions_.get(ids(instance.queue, variant, seen.before, seen.after), draft, [&] {
     const Event event{type, pool[seen.after == Doc{} ? seen.before : seen.after],
                       pool[type == Event::Type::Delete ? Doc{} : seen.before], seen.initial, seen.missed};
-    Handling handling(*this, draft, instance);
+    Handling handling(*this, draft, instance, instance.controller->watches[watch]);
     try {
       context_.sights.watch(instance.replica->observable,
                             [&] { instance.controller->watches[watch].handle(event, handling); });
@@ -328,7 +335,7 @@ bool Caches::goesUnnoticed(Draft& draft, const Replica& replica, const Change& c
       // With memory or reads, a handler might do more when the event comes late.
       if (instance.controller->watches[index].usesMemory) return false;
       const Reaction& reaction = reactionOf(draft, instance, index, Event::Type::Update, {change.key, seen, seen});
-      if (reaction.asked || !reaction.queued.empty() || !reaction.remembered.empty()) return false;
+      if (reaction.asked || !reaction.queued.empty()) return false;
     }
   }
   return true;

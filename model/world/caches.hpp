@@ -57,7 +57,7 @@ class Caches {
   struct Reaction {
     std::vector<KeyId> queued;
     Table remembered;
-    /// It read the cache or memory.
+    /// It read the cache.
     bool asked = false;
   };
   struct Transition {

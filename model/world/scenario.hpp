@@ -118,6 +118,8 @@ struct Scenario {
   std::vector<InitialObject> objects;
   std::vector<Process> processes;
   std::vector<Actor> actors;
+  /// The built-in ones that the scenario turns off.
+  std::vector<std::string> disabledActors;
   Edits edits;
   Faults faults;
   std::vector<Property> properties;

@@ -90,6 +90,7 @@ Json assumptionsOf(const Scenario& scenario) {
   assumptions.setAt("edits.budget", scenario.edits.list.empty() ? 0 : scenario.edits.budget);
   if (scenario.edits.inOrder) assumptions.setAt("edits.inOrder", true);
   if (scenario.edits.afterSettling) assumptions.set("start", scenario.edits.faultsWaitToo ? "calm" : "settled");
+  if (!scenario.disabledActors.empty()) assumptions.setAt("kubernetes.disable", listOf(scenario.disabledActors));
   assumptions.setAt("time.longTimers", formatDuration(scenario.longTimers));
   for (const BuiltinProperty& builtin : scenario.builtins) {
     if (builtin.reason.empty() || (builtin.enabled && builtin.except.empty())) continue;

@@ -317,6 +317,7 @@ TEST_CASE("a container's limits bound the defaults") {
   }
   CHECK(cli::availableMemory(desk.path("")) == 80 * mebibyte);
   CHECK(cli::availableCores(desk.path("")) == 1);
+  CHECK(cli::usableThreads(100, desk.path("")) == 1);
 }
 
 TEST_CASE("init writes a project whose scenario finds the bug, and overwrites nothing") {

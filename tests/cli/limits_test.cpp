@@ -158,6 +158,20 @@ TEST_CASE("a test run does all its jobs even if no thread will start") {
   CHECK(ran.exit == 0);
   checkInOrder(ran.out, {"5 passed, 0 failed"});
 }
+
+TEST_CASE("a search does all its work even if no thread will start") {
+  Desk desk;
+  const auto states = [&](const char* threads) {
+    return desk
+        .run({"check", "scenarios/cassandra/stuck-decommission.yaml", "--variant", "fixed", "--format", "json",
+              "--threads", threads})
+        .json()["states"];
+  };
+  const Json alone = states("1");
+  const NoMoreThreads limit;
+  CHECK(alone.asInt() > 100'000);
+  CHECK(states("4") == alone);
+}
 #endif
 
 TEST_CASE("a path that leads nowhere is named, with the cause") {

@@ -148,21 +148,26 @@ properties: [{name: told-apart, forEach: Widget, eventuallyAlways: "self.status.
   CHECK(rig.violations(noFaults) == Names{"told-apart"});
 }
 
-TEST_CASE("A write is noticed if all that a mapping does is to remember it") {
-  const auto note = [](const Object&, EventContext& context) {
+TEST_CASE("A write is noticed if all that a handler does is to remember it, which a mapping may not") {
+  const auto note = [](const Event& event, EventContext& context) {
+    if (event.type == Event::Type::Update) context.remember("touched", true);
+  };
+  const ReconcileFunction report = forWidget([](Client& client, const Object& widget) -> Result {
+    if (!client.recall("touched").asBool()) return {};
+    return client.patchStatus(widget, Json().setAt("status.touched", true));
+  });
+  const std::string scenario =
+      std::string(widgetAndConfig) + editsOfConfig +
+      R"yaml(properties: [{name: untouched, forEach: Widget, always: "!has(self.status)"}])yaml";
+  CHECK(
+      Rig(widgets().handles("ConfigMap", note).complete(report), scenario).violations(noFaults).contains("untouched"));
+
+  const auto mapping = [](const Object&, EventContext& context) {
     context.remember("touched", true);
     return std::vector<ObjectName>();
   };
-  const auto updated = [](const Event& event) { return event.type == Event::Type::Update; };
-  const Rig rig(widgets()
-                    .watches("ConfigMap", note, updated)
-                    .complete(forWidget([](Client& client, const Object& widget) -> Result {
-                      if (!client.recall("touched").asBool()) return {};
-                      return client.patchStatus(widget, Json().setAt("status.touched", true));
-                    })),
-                std::string(widgetAndConfig) + editsOfConfig +
-                    R"yaml(properties: [{name: untouched, forEach: Widget, always: "!has(self.status)"}])yaml");
-  CHECK(rig.violations(noFaults).contains("untouched"));
+  const Rig mapped(widgets().watches("ConfigMap", mapping).complete(report), scenario);
+  CHECK_THROWS_AS(check(mapped.load(), {}), RunError);
 }
 
 TEST_CASE("A run can be told in which a lagging cache passed over a write that nobody notices") {
