@@ -67,6 +67,7 @@ Memo::Memo(System& system, Monitor& monitor, bool keepsWaiting)
       trees_(monitor),
       steps_(monitor),
       stepBits_(monitor),
+      answers_(&monitor),
       views_(monitor),
       readViews_(&monitor),
       writeViews_(&monitor),
@@ -84,7 +85,8 @@ void Memo::startRevision() {
   records_.resize(rules_.size());
   trees_.clear();
   steps_.resize(0);
-  stepBits_.clear();
+  stepBits_.truncate(0);
+  answers_.clear();
   trees_.make();
   observers_ = trees_.make();
   ruleSupports_ = trees_.make();
@@ -110,6 +112,7 @@ void Memo::widen() {
   stepBits_.prepareToWiden();
   layout_.widen();
   stepBits_.widen();
+  answers_.clear();
   ++generation_;
 }
 
@@ -278,7 +281,26 @@ Memo::Branch Memo::compile(Rule rule, const Effects& effects) {
   }
   if (waits) add({.duties = listOf(effects.waiting)});
   steps_[steps_.size() - 1].more = false;
-  return kLeaf | first;
+  return kLeaf | sharedAnswer(first);
+}
+
+/// Many paths of a tree end in the same steps. One copy of those stays in the processor's cache where many would not.
+std::uint32_t Memo::sharedAnswer(std::uint32_t first) {
+  newList_.clear();
+  for (std::size_t index = first; index < steps_.size(); ++index) {
+    const Step& step = steps_[index];
+    newList_.insert(newList_.end(),
+                    {highOf(step.marks), lowOf(step.marks), step.clears, step.maps, step.duties, numberOf(step.subject),
+                     numberOf(step.move.rule), step.faults, step.real, step.leads, step.lasting});
+    for (const Word bits : std::span(stepBits_[index], stepBits_.words()))
+      newList_.insert(newList_.end(), {highOf(bits), lowOf(bits)});
+  }
+  const auto [answer, isNew] = answers_.try_emplace(newList_, first);
+  if (!isNew) {
+    steps_.resize(first);
+    stepBits_.truncate(first);
+  }
+  return answer->second;
 }
 
 void Memo::compileWrites(const std::vector<Write>& writes, Step& step, Word* bits) {

@@ -131,6 +131,7 @@ class Memo {
   void extendSupport(Question question);
   [[nodiscard]] Tables::Id supportsOf(Question question) const;
   Branch compile(Rule rule, const Effects& effects);
+  std::uint32_t sharedAnswer(std::uint32_t first);
   void compileWrites(const std::vector<Write>& writes, Step& step, Word* bits);
   template <class Id>
   ListId listOf(const std::vector<Id>& ids);
@@ -151,6 +152,8 @@ class Memo {
   std::unordered_map<std::uint64_t, std::vector<Slot>> slotsRead_;
   Array<Step> steps_;
   Rows stepBits_;
+  /// From all that is in the steps of an answer to the first of them.
+  std::pmr::unordered_map<Counted<std::uint32_t>, std::uint32_t, ListHash> answers_;
 
   // These outlive a revision.
   std::vector<RuleRecord> records_;

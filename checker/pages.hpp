@@ -96,7 +96,7 @@ class Rows {
     for (std::size_t word = 0; word < words; ++word) copy[word] = row[word];
     return static_cast<std::uint32_t>(size_++);
   }
-  void clear() { array_.resize(size_ = 0); }
+  void truncate(std::size_t rows) { array_.resize((size_ = rows) * words_); }
   void makeRoom() { array_.makeRoom(); }
 
   /// After this, `widen` cannot fail.

@@ -4,7 +4,7 @@ namespace settle::checker {
 namespace {
 
 /// A larger cache would not stay near the processor.
-constexpr unsigned kMostBits = 14;
+constexpr unsigned kMostBits = 16;
 /// After a trial that failed, the cache rests for this many times as long.
 constexpr std::size_t kRestPerTrial = 32;
 

@@ -45,7 +45,7 @@ void Tables::insert(Id table, std::uint32_t key, std::uint32_t value) {
     const std::uint64_t head = cells_[table];
     const std::uint32_t mask = lowOf(head);
     const bool collides = Snapshot(cells(), table).guess(key) != Snapshot::kEmpty;
-    const std::uint32_t mostEntries = collides ? mask / 2 : mask - mask / 8;
+    const std::uint32_t mostEntries = collides ? mask / 8 : mask - mask / 8;
     if (mask < kLeastProbedMask ? !collides : cells_[highOf(head) - 1] < mostEntries) {
       place(head, pairOf(value, key));
       return;

@@ -7,8 +7,7 @@
 #include <utility>
 #include <vector>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "checker/tables.hpp"
 
 namespace settle::checker {
 namespace {
@@ -20,12 +19,18 @@ constexpr std::size_t kSmallTable = std::size_t{1} << 16U;
 /// How many keys ahead of their use cache lines are asked for.
 constexpr std::size_t kAhead = 64;
 
-[[gnu::flatten]] inline std::uint64_t hashOf(const Word* key, auto words) {
-  return XXH3_64bits(key, words * sizeof(Word));
+/// Its high bits are well mixed. A general hash takes three times as many instructions for so few words.
+inline std::uint64_t hashOf(const Word* key, auto words) {
+  std::uint64_t hash = 0;
+  for (std::size_t word = 0; word < words; ++word) {
+    hash = (hash ^ key[word]) * kGoldenRatio;
+    hash ^= hash >> 32U;
+  }
+  return hash * kGoldenRatio;
 }
 
 std::uint8_t tagOf(std::uint64_t hash) {
-  const auto byte = static_cast<std::uint8_t>(hash);
+  const auto byte = static_cast<std::uint8_t>(hash >> 24U);
   return byte + static_cast<std::uint8_t>(byte == 0);
 }
 
