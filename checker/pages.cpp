@@ -9,7 +9,7 @@ namespace settle::checker {
 namespace {
 
 constexpr std::size_t kSmallUnit = std::size_t{16} << 10U;
-constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+constexpr std::size_t kHugePage = Pages::kHugePage;
 
 /// Null if the operating system refuses. A block that can hold a huge page starts on one.
 void* mapBlock(std::size_t bytes) {
@@ -62,7 +62,8 @@ void Pages::grow(std::size_t bytes) {
 }
 
 void Pages::growAmply(std::size_t bytes) {
-  const std::size_t ample = size_ < kHugePage ? std::min(4 * size_, kHugePage) : size_ + size_ / 8;
+  const std::size_t ample =
+      size_ < kHugePage ? std::min(4 * size_, kHugePage) : size_ + std::max(size_ / 8, 2 * kHugePage);
   grow(monitor_.fits(ample - size_) ? std::max(bytes, ample) : bytes);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -13,6 +14,8 @@ namespace settle::checker {
 /// Zeroed memory from the operating system: on huge pages once it is large, and grown without a copy where possible.
 class Pages {
  public:
+  static constexpr std::size_t kHugePage = std::size_t{2} << 20U;
+
   explicit Pages(Monitor& monitor) : monitor_(monitor) {}
   Pages(const Pages&) = delete;
   Pages& operator=(const Pages&) = delete;
@@ -40,6 +43,8 @@ class Array {
   [[nodiscard]] T* data() const { return static_cast<T*>(pages_.data()); }
   T& operator[](std::size_t index) const { return data()[index]; }
   [[nodiscard]] std::size_t size() const { return size_; }
+  /// With the room that is not in use.
+  [[nodiscard]] std::span<std::byte> bytes() const { return {static_cast<std::byte*>(pages_.data()), pages_.size()}; }
 
   /// Throws Pause unless this many more elements fit.
   void need(std::size_t count) {
@@ -82,6 +87,7 @@ class Rows {
 
   [[nodiscard]] std::size_t words() const { return words_; }
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::span<std::byte> bytes() const { return array_.bytes(); }
   Word* operator[](std::size_t row) const { return array_.data() + row * words_; }
 
   void need(std::size_t rows) { array_.need(rows * words_); }

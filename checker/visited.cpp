@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
-#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -40,6 +40,22 @@ bool sameKey(const Word* left, const Word* right, auto words) {
   Word difference = 0;
   for (std::size_t word = 0; word < words; ++word) difference |= left[word] ^ right[word];
   return difference == 0;
+}
+
+// Threads take the pages as they come, since fresh ones take far longer than others.
+void clear(std::span<std::byte> bytes, Crew& crew, Monitor& monitor) {
+  std::atomic<std::size_t> next = 0;
+  const auto clearPages = [&](unsigned /*member*/) {
+    for (std::size_t at = 0; (at = next.fetch_add(Pages::kHugePage)) < bytes.size();) {
+      monitor.poll();
+      std::ranges::fill(bytes.subspan(at, std::min(Pages::kHugePage, bytes.size() - at)), std::byte{});
+    }
+  };
+  if (bytes.size() <= Pages::kHugePage) {
+    clearPages(0);
+  } else {
+    crew.run(clearPages);
+  }
 }
 
 struct Place {
@@ -139,7 +155,10 @@ void Visited::insert(Lookup& lookup) {
 }
 
 void Visited::makeRoom(Crew& crew) {
+  const std::size_t before = keys_.bytes().size();
   keys_.makeRoom();
+  // Else the thread that holds the lock would wait for each fresh page alone.
+  if (crew.size() > 1) clear(keys_.bytes().subspan(before), crew, monitor_);
   const std::size_t wanted = std::exchange(wantedStates_, 0);
   if (wanted == 0) return;
   // Tripling keeps a state of two words within 40 bytes, and rebuilds less than doubling does.
@@ -160,6 +179,7 @@ void Visited::widen(Crew& crew) {
 // The table is made anew from the keys, so an old and a new one are never held together. Each thread fills a range
 // of buckets of its own.
 void Visited::rebuild(Crew& crew) {
+  clear(std::as_writable_bytes(buckets()), crew, monitor_);
   const std::size_t shares = bucketCount_ < kSmallTable ? 1 : crew.size();
   std::vector<std::vector<Index>> spilled(shares);
   const auto fillShare = [&](std::size_t share) {
@@ -181,10 +201,6 @@ void Visited::rebuild(Crew& crew) {
 void Visited::refill(std::size_t firstBucket, std::size_t endBucket, std::vector<Index>& spilled) {
   constexpr std::size_t kChunk = 2048;
   const std::span<Bucket> table = buckets();
-  for (std::size_t first = firstBucket; first < endBucket; first += kSmallTable) {
-    monitor_.poll();
-    std::memset(static_cast<void*>(&table[first]), 0, std::min(kSmallTable, endBucket - first) * sizeof(Bucket));
-  }
   struct Entry {
     std::uint32_t home;
     Index state;
