@@ -21,14 +21,14 @@ class TreeMemo {
   const Result& get(const Ids<4>& arguments, Ask ask, Compute compute) {
     const std::uint32_t root = child(noParent, roots_.intern(arguments));
     std::uint32_t at = root;
-    while (const std::optional<Question> question = nodes_[at].question) at = child(at, indexOf(ask(*question)));
+    while (const std::optional<Question> question = nodes_[at].question) at = follow(at, ask(*question));
     if (nodes_[at].result != nullptr) return *nodes_[at].result;
     Asked asked;
     const Result& result = results_.emplace_back(compute(asked));
     at = root;
     for (const auto& [question, answer] : asked) {
       nodes_[at].question = question;
-      at = child(at, indexOf(answer));
+      at = follow(at, answer);
     }
     nodes_[at].result = &result;
     return result;
@@ -42,7 +42,19 @@ class TreeMemo {
   struct Node {
     std::optional<Question> question;
     const Result* result = nullptr;
+    /// Consecutive states of a run mostly give the same answers.
+    Value lastAnswer{};
+    std::uint32_t lastChild = noParent;
   };
+
+  std::uint32_t follow(std::uint32_t parent, Value answer) {
+    if (nodes_[parent].lastChild == noParent || nodes_[parent].lastAnswer != answer) {
+      const std::uint32_t found = child(parent, indexOf(answer));
+      nodes_[parent].lastAnswer = answer;
+      nodes_[parent].lastChild = found;
+    }
+    return nodes_[parent].lastChild;
+  }
 
   std::uint32_t child(std::uint32_t parent, std::uint32_t branch) {
     const std::uint32_t index = paths_.intern({parent, branch});
