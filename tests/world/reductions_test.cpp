@@ -242,7 +242,7 @@ edits:
   world::World world(scenario, true);
   world.context().veils = world::Veils::On;
   const auto choicesAt = [](world::Walk& walk, std::size_t step) { return walk.offerAt(step).options.size(); };
-  CHECK(world.refining([&] {
+  const bool alwaysSame = world.refining([&] {
     world::Stepper stepper(world);
     for (std::uint64_t run = 0; run < 1000; ++run) {
       world::Walk walk(stepper);
@@ -261,5 +261,6 @@ edits:
       if (!same) return false;
     }
     return true;
-  }));
+  });
+  CHECK(alwaysSame);
 }
