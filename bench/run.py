@@ -10,6 +10,7 @@ import shutil
 import statistics
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +18,7 @@ from pathlib import Path
 from measuring import ROOT, Run, measure
 
 THREADS = (1, 2)
+PAUSE_SECONDS = 4
 # The fastest settings found for these models. SPIN's time to generate and compile its verifier is not counted.
 PAN_FLAGS = ("-O3", "-march=native", "-DNOREDUCE", "-DNOBOUNDCHECK", "-DMEMLIM=11500")
 SAFETY_FLAGS = ("-DSAFETY", "-DNOFAIR", "-DNOCOMP")
@@ -89,6 +91,13 @@ def check_spin(comparison: Comparison, output: str, states: int, transitions: in
         sys.exit(f"{comparison.name}: settle has {states} states and {transitions} transitions, but SPIN:\n{output}")
 
 
+def measure_at_rest(command: Sequence[str], folder: Path = ROOT, environment: dict[str, str] | None = None) -> Run:
+    """A virtual machine hands freed memory back a little later. Without a pause, one run would inherit the pages of the
+    run before it, and the next would share its cores with the handing back."""
+    time.sleep(PAUSE_SECONDS)
+    return measure(command, folder, environment)
+
+
 def compare(comparison: Comparison, repeats: int, folder: Path) -> None:
     has_spin = comparison.model is not None and shutil.which("spin") is not None
     verifier = build_verifier(comparison, folder) if has_spin else None
@@ -96,9 +105,9 @@ def compare(comparison: Comparison, repeats: int, folder: Path) -> None:
     ours: dict[int, list[Run]] = {threads: [] for threads in THREADS}
     for _ in range(repeats):
         if verifier and not (spin and comparison.live):
-            spin.append(measure(verifier, folder, HUGE_PAGES))
+            spin.append(measure_at_rest(verifier, folder, HUGE_PAGES))
         for threads, runs in ours.items():
-            runs.append(measure([*comparison.command, str(threads)]))
+            runs.append(measure_at_rest([*comparison.command, str(threads)]))
 
     reports = [json.loads(run.output) for runs in ours.values() for run in runs]
     counts = {(report["states"], report["transitions"]) for report in reports}

@@ -32,7 +32,7 @@ class Item {
 /// level at a time, so that the loops are short, free of unpredictable branches, and keep one tree in the cache.
 class Batch {
  public:
-  static constexpr std::size_t kSize = 4096;
+  static constexpr std::size_t kSize = 8192;
   using Wanted = std::function<bool(const RuleRecord&)>;
 
   Batch(Memo& memo, Monitor& monitor);

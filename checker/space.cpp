@@ -109,7 +109,7 @@ void Space::forEachBatch(Index begin, Index end, const RangeJob& job) {
   // Threads need several jobs each to end together.
   const std::size_t size =
       crew_.size() == 1 ? Batch::kSize
-                        : std::clamp<std::size_t>((end - begin) / (8 * crew_.size()), Batch::kSize / 8, Batch::kSize);
+                        : std::clamp<std::size_t>((end - begin) / (8 * crew_.size()), Batch::kSize / 16, Batch::kSize);
   forEach((end - begin + size - 1) / size, [&](Batch& batch, std::size_t number) {
     const auto first = static_cast<Index>(begin + number * size);
     const std::size_t count = std::min<std::size_t>(size, end - first);

@@ -113,8 +113,7 @@ void Visited::glance(Lookup& lookup, std::size_t first, std::size_t count) const
         const Bucket* bucket = &table[homeOf(hashes[at], table.size())];
         const unsigned places = bucket->match(tagOf(hashes[at])) | 1U << (Bucket::kPlaces - 1);
         states[at] = bucket->at(std::countr_zero(places));
-        __builtin_prefetch(known + std::size_t{states[at]} * words);
-        __builtin_prefetch(bucket + static_cast<int>(bucket->full()));
+        __builtin_prefetch(known + std::size_t{states[at]} * words, 0, 2);
       }
       if (const std::size_t at = lead - 2 * kAhead; at < count) {
         unsettled[left] = static_cast<std::uint32_t>(first + at);
