@@ -17,6 +17,13 @@ constexpr std::uint32_t indexOf(Id id) {
 
 std::size_t hashBytes(std::span<const std::byte> bytes);
 
+struct BytesHash {
+  template <class T>
+  std::size_t operator()(const std::vector<T>& all) const {
+    return hashBytes(std::as_bytes(std::span(all)));
+  }
+};
+
 /// Numbers distinct values from 0 up. References to them stay valid.
 template <class T, class Id, class Hash>
 class Interner {
@@ -89,6 +96,47 @@ struct IdsHash {
   }
 };
 
+/// A number for each of some tuples of ids. Both lie in the bucket, so a look-up touches memory in one place.
+template <std::size_t N>
+class IdMap {
+ public:
+  /// `make` gives the number of a new tuple. It may use this map too, and may throw.
+  template <class Make>
+  std::uint32_t get(const Ids<N>& key, Make make) {
+    if (const std::uint32_t known = seek(key).number; known != none) return known;
+    const std::uint32_t number = make();
+    if (++size_ * 2 > buckets_.size()) grow();
+    seek(key) = {key, number};
+    return number;
+  }
+
+ private:
+  static constexpr std::uint32_t none = ~0U;
+
+  struct Bucket {
+    Ids<N> key{};
+    std::uint32_t number = none;
+  };
+
+  Bucket& seek(const Ids<N>& key) {
+    std::size_t at = IdsHash{}(key)&mask_;
+    while (buckets_[at].number != none && !(buckets_[at].key == key)) at = (at + 1) & mask_;
+    return buckets_[at];
+  }
+
+  void grow() {
+    const auto old = std::exchange(buckets_, std::vector<Bucket>(buckets_.size() * 2));
+    mask_ = buckets_.size() - 1;
+    for (const Bucket& bucket : old) {
+      if (bucket.number != none) seek(bucket.key) = bucket;
+    }
+  }
+
+  std::size_t mask_ = 15;
+  std::size_t size_ = 0;
+  std::vector<Bucket> buckets_ = std::vector<Bucket>(mask_ + 1);
+};
+
 /// The results of a pure function of N ids. References to them stay valid.
 template <std::size_t N, class Result>
 class Cache {
@@ -96,20 +144,15 @@ class Cache {
   /// `compute` may use this cache too, and may throw.
   template <class Compute>
   const Result& get(const Ids<N>& arguments, Compute compute) {
-    const std::uint32_t index = arguments_.intern(arguments);
-    if (index == results_.size()) results_.emplace_back();
-    Known& known = results_[index];
-    if (!known.computed) known = {compute(), true};
-    return known.result;
+    return results_[places_.get(arguments, [&] {
+      results_.push_back(compute());
+      return indexOf(results_.size() - 1);
+    })];
   }
 
  private:
-  struct Known {
-    Result result{};
-    bool computed = false;
-  };
-  Interner<Ids<N>, std::uint32_t, IdsHash> arguments_;
-  std::deque<Known> results_;
+  IdMap<N> places_;
+  std::deque<Result> results_;
 };
 
 }  // namespace settle::world

@@ -15,8 +15,6 @@ std::size_t Maps::RenamingHash::operator()(const Renaming& renaming) const {
   return hash;
 }
 
-Maps::Maps(Pool& pool) : pool_(pool) { maps_.intern({}); }
-
 Op Maps::rename(const Renaming& renaming) { return {Op::Code::Rename, renamings_.intern(renaming)}; }
 
 Op Maps::project(api::Projection projection) {
@@ -27,23 +25,45 @@ Op Maps::project(api::Projection projection) {
 }
 
 Map Maps::then(Map map, Op op) {
-  return op.code == Op::Code::Same ? map : maps_.intern(ids(map, op.code, op.first, op.second));
+  if (op.code == Op::Code::Same) return map;
+  return Map{numbers_.get(ids(map, op.code, op.first, op.second), [&] {
+    maps_.emplace_back(map, op);
+    return indexOf(maps_.size() - 1);
+  })};
 }
 
 Value Maps::apply(Map map, Value value) {
   if (map == Map{}) return value;
-  return applied_.get(ids(map, value), [&] {
+  return Value{applied_.get(ids(map, value), [&] {
     Table table = pool_[value];
     run(map, table);
-    return pool_.table(table);
-  });
+    return indexOf(pool_.table(table));
+  })};
 }
 
 void Maps::run(Map map, Table& table) {
   if (map == Map{}) return;
-  const auto [earlier, code, first, second] = static_cast<const std::array<std::uint32_t, 4>&>(maps_[map]);
-  run(Map{earlier}, table);
-  run(Op{static_cast<Op::Code>(code), first, second}, table);
+  const auto [earlier, op] = maps_[indexOf(map)];
+  run(earlier, table);
+  run(op, table);
+}
+
+Reach Maps::reachOf(Map map) const {
+  if (map == Map{}) return {};
+  const auto [earlier, op] = maps_[indexOf(map)];
+  Reach reach = reachOf(earlier);
+  if (reach.others != Reach::Others::Kept) return reach;
+  if (op.code == Op::Code::Shape || op.code == Op::Code::Project) {
+    reach.others = Reach::Others::Needed;
+  } else if (op.code == Op::Code::Rename) {
+    for (const auto& [from, to] : renamings_[op.first]) reach.families.push_back(from.at(0));
+  } else if (op.code == Op::Code::Ordinals) {
+    reach.families.push_back(StandIn{static_cast<StandIn::Type>(op.first), op.second}.at(0));
+  } else {
+    reach.keys.push_back(KeyId{op.first});
+  }
+  if (op.code == Op::Code::Pick || op.code == Op::Code::Ordinals) reach.others = Reach::Others::Dropped;
+  return reach;
 }
 
 void Maps::run(Op op, Table& table) {

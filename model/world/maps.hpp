@@ -40,16 +40,29 @@ struct Op {
   static Op ordinals(const StandIn& family) { return {Code::Ordinals, indexOf(family.type), family.family}; }
 };
 
+/// The entries of a table that a map looks at: those with these keys, and those that hold a stand-in of these families.
+struct Reach {
+  enum class Others : std::uint8_t { Kept, Dropped, Needed };
+
+  std::vector<KeyId> keys;
+  /// With the ordinal 0.
+  std::vector<StandIn> families;
+  Others others = Others::Kept;
+};
+
 /// Sequences of ops, as the checker's maps. Map{0} changes nothing.
 class Maps {
  public:
-  explicit Maps(Pool& pool);
+  explicit Maps(Pool& pool) : pool_(pool) {}
 
   Op rename(const Renaming& renaming);
   Op project(api::Projection projection);
   Map then(Map map, Op op);
 
   Value apply(Map map, Value value);
+  /// The same, for a table that is not worth interning.
+  void run(Map map, Table& table);
+  [[nodiscard]] Reach reachOf(Map map) const;
   Doc rename(const Renaming& renaming, Doc doc) { return renameDoc(rename(renaming).first, doc); }
 
  private:
@@ -57,17 +70,17 @@ class Maps {
     std::size_t operator()(const Renaming& renaming) const;
   };
 
-  void run(Map map, Table& table);
   void run(Op op, Table& table);
   Doc renameDoc(std::uint32_t renaming, Doc doc);
   Table ordinalsIn(const Table& table, const StandIn& family);
 
   Pool& pool_;
   /// Each map is an earlier one and an op.
-  Interner<Ids<4>, Map, IdsHash> maps_;
+  std::vector<std::pair<Map, Op>> maps_{{}};
+  IdMap<4> numbers_;
   Interner<Renaming, std::uint32_t, RenamingHash> renamings_;
   std::vector<api::Projection> projections_;
-  Cache<2, Value> applied_;
+  IdMap<2> applied_;
   Cache<2, Doc> renamed_;
   Cache<2, Doc> projected_;
 };

@@ -68,16 +68,13 @@ class Pool {
   struct KeyHash {
     std::size_t operator()(const Key& key) const;
   };
-  struct TableHash {
-    std::size_t operator()(const Table& table) const { return hashBytes(std::as_bytes(std::span(table))); }
-  };
 
   void addAliased(const Json& value, std::vector<StandIn>& sorted) const;
 
   std::unordered_map<std::string, StandIn> aliases_;
   Interner<Json, Doc, JsonHash> docs_;
   Interner<Key, KeyId, KeyHash> keys_;
-  Interner<Table, Value, TableHash> tables_;
+  Interner<Table, Value, BytesHash> tables_;
   std::deque<std::optional<std::vector<StandIn>>> docStandIns_;
   std::deque<std::vector<StandIn>> keyStandIns_;
 };

@@ -25,9 +25,12 @@ class Stepper::Recorder final : public checker::Reader {
 };
 
 const std::vector<Stepper::NamedRule>& Stepper::rules() {
+  if (byWholeSlots_.size() >= mostNodes / 2) byWholeSlots_ = {};
   if (revision_ == world_.revision() && memo_.size() < mostNodes) return rules_;
   revision_ = world_.revision();
   memo_ = {};
+  byWholeSlots_ = {};
+  ++era_;
   const std::vector<checker::RuleInfo> infos = world_.rules();
   rules_.clear();
   for (const checker::RuleInfo& info : infos) rules_.push_back({checker::Rule{indexOf(rules_.size())}, info.waitsFor});
@@ -39,10 +42,23 @@ const std::vector<Stepper::NamedRule>& Stepper::rules() {
 }
 
 const checker::Effects& Stepper::fire(checker::Rule rule, State& state) {
-  const auto ask = [&](Read read) { return state.read(read.slot, read.through); };
-  return memo_.get({indexOf(rule)}, ask, [&](Memo::Asked& asked) {
-    Recorder recorder(state, asked);
-    return world_.fire(rule, recorder);
+  const auto askWhole = [&](checker::Slot slot) { return state.read(slot); };
+  return *byWholeSlots_.get({indexOf(rule)}, askWhole, [&](WholeMemo::Asked& slots) {
+    const auto note = [&](checker::Slot slot) {
+      if (std::ranges::count(slots, slot, &WholeMemo::Asked::value_type::first) == 0) {
+        slots.emplace_back(slot, state.read(slot));
+      }
+    };
+    const auto ask = [&](Read read) {
+      note(read.slot);
+      return state.read(read.slot, read.through);
+    };
+    return &memo_.get({indexOf(rule)}, ask, [&](Memo::Asked& asked) {
+      Recorder recorder(state, asked);
+      checker::Effects effects = world_.fire(rule, recorder);
+      for (const auto& [read, answer] : asked) note(read.slot);
+      return effects;
+    });
   });
 }
 

@@ -22,6 +22,8 @@ class Stepper {
   const std::vector<NamedRule>& rules();
   /// Valid until rules() is called.
   const checker::Effects& fire(checker::Rule rule, State& state);
+  /// Rises whenever rules() ends the life of what fire() gave.
+  [[nodiscard]] std::uint32_t era() const { return era_; }
 
   World& world() { return world_; }
   [[nodiscard]] const State& initial() const { return initial_; }
@@ -32,6 +34,7 @@ class Stepper {
     Map through{};
   };
   using Memo = TreeMemo<Read, checker::Effects>;
+  using WholeMemo = TreeMemo<checker::Slot, const checker::Effects*>;
   class Recorder;
 
   World& world_;
@@ -39,6 +42,9 @@ class Stepper {
   std::optional<std::uint64_t> revision_;
   std::vector<NamedRule> rules_;
   Memo memo_;
+  /// In front of the memo, by whole slots: a rule makes many reads in a few, and a step changes few.
+  WholeMemo byWholeSlots_;
+  std::uint32_t era_ = 0;
 };
 
 }  // namespace settle::world

@@ -19,7 +19,7 @@ class TreeMemo {
   /// `ask` answers a question. `compute` adds those that it asks to its argument.
   template <class Ask, class Compute>
   const Result& get(const Ids<4>& arguments, Ask ask, Compute compute) {
-    const std::uint32_t root = child(noParent, roots_.intern(arguments));
+    const std::uint32_t root = roots_.get(arguments, [&] { return newNode(); });
     std::uint32_t at = root;
     while (const std::optional<Question> question = nodes_[at].question) at = follow(at, ask(*question));
     if (nodes_[at].result != nullptr) return *nodes_[at].result;
@@ -37,33 +37,32 @@ class TreeMemo {
   [[nodiscard]] std::size_t size() const { return nodes_.size(); }
 
  private:
-  static constexpr std::uint32_t noParent = ~0U;
+  static constexpr std::uint32_t noNode = ~0U;
 
   struct Node {
     std::optional<Question> question;
     const Result* result = nullptr;
     /// Consecutive states of a run mostly give the same answers.
     Value lastAnswer{};
-    std::uint32_t lastChild = noParent;
+    std::uint32_t lastChild = noNode;
   };
 
   std::uint32_t follow(std::uint32_t parent, Value answer) {
-    if (nodes_[parent].lastChild == noParent || nodes_[parent].lastAnswer != answer) {
-      const std::uint32_t found = child(parent, indexOf(answer));
+    if (nodes_[parent].lastChild == noNode || nodes_[parent].lastAnswer != answer) {
+      const std::uint32_t found = children_.get(ids(parent, answer), [&] { return newNode(); });
       nodes_[parent].lastAnswer = answer;
       nodes_[parent].lastChild = found;
     }
     return nodes_[parent].lastChild;
   }
 
-  std::uint32_t child(std::uint32_t parent, std::uint32_t branch) {
-    const std::uint32_t index = paths_.intern({parent, branch});
-    if (index == nodes_.size()) nodes_.emplace_back();
-    return index;
+  std::uint32_t newNode() {
+    nodes_.emplace_back();
+    return indexOf(nodes_.size() - 1);
   }
 
-  Interner<Ids<4>, std::uint32_t, IdsHash> roots_;
-  Interner<Ids<2>, std::uint32_t, IdsHash> paths_;
+  IdMap<4> roots_;
+  IdMap<2> children_;
   std::vector<Node> nodes_;
   std::deque<Result> results_;
 };

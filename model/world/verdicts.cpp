@@ -191,17 +191,21 @@ Trace explained(Walk& walk, std::optional<Walk::Loop> loop, const Claim& claim, 
 
 }  // namespace
 
-std::optional<Evidence> meetsAt(Walk& walk, const Claim& claim, std::size_t afterSteps) {
+const checker::Goal* goalMet(World& world, const Claim& claim, State& state, checker::Marks ofStep) {
   for (const checker::Goal& goal : claim.goals) {
     if (const auto* onState = std::get_if<checker::StateGoal>(&goal.what)) {
-      if (!walk.world().observe(onState->observer, walk.state(afterSteps)).empty()) return Evidence{&goal, afterSteps};
+      if (!world.observe(onState->observer, state).empty()) return &goal;
     } else if (const auto* onStep = std::get_if<checker::StepGoal>(&goal.what)) {
-      if (afterSteps > 0 && (walk.steps()[afterSteps - 1].outcome.marks & onStep->marks) != 0) {
-        return Evidence{&goal, afterSteps};
-      }
+      if ((ofStep & onStep->marks) != 0) return &goal;
     }
   }
-  return std::nullopt;
+  return nullptr;
+}
+
+std::optional<Evidence> meetsAt(Walk& walk, const Claim& claim, std::size_t afterSteps) {
+  const checker::Marks ofStep = afterSteps > 0 ? walk.steps()[afterSteps - 1].outcome.marks : 0;
+  const checker::Goal* goal = goalMet(walk.world(), claim, walk.state(afterSteps), ofStep);
+  return goal != nullptr ? std::optional(Evidence{goal, afterSteps}) : std::nullopt;
 }
 
 std::optional<Evidence> meetsForEver(Walk& walk, const Claim& claim, Walk::Loop loop) {

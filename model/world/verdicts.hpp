@@ -15,6 +15,8 @@ struct Evidence {
   checker::Subject subject{};
 };
 
+/// The first of the claim's goals that the state meets, or a step with these marks. Null if there is none.
+const checker::Goal* goalMet(World& world, const Claim& claim, State& state, checker::Marks ofStep);
 /// Whether the state after so many steps, or the step that led to it, meets one of the claim's goals.
 std::optional<Evidence> meetsAt(Walk& walk, const Claim& claim, std::size_t afterSteps);
 /// Whether the loop, which must be fair, meets one of the claim's goals.

@@ -30,13 +30,16 @@ Walk::Walk(Stepper& stepper, const checker::Finding& finding) : Walk(stepper) {
   for (const checker::Move move : finding.loop) take(move);
 }
 
-Walk::Offer Walk::offerAt(std::size_t afterSteps) {
-  world().poll();
+Walk::Offer Walk::Offer::in(Stepper& stepper, State& state) {
+  constexpr std::size_t usual = 16;
+  stepper.world().poll();
   Offer offer;
+  offer.options.reserve(usual);
+  offer.pending.reserve(usual);
   checker::Marks blocking = 0;
-  for (const auto [rule, waitsFor] : stepper_->rules()) {
+  for (const auto [rule, waitsFor] : stepper.rules()) {
     if ((waitsFor & blocking) != 0) continue;
-    const checker::Effects& effects = stepper_->fire(rule, state(afterSteps));
+    const checker::Effects& effects = stepper.fire(rule, state);
     offer.pending.insert(offer.pending.end(), effects.waiting.begin(), effects.waiting.end());
     for (std::uint32_t position = 0; position < effects.outcomes.size(); ++position) {
       const checker::Outcome& outcome = effects.outcomes[position];

@@ -27,6 +27,8 @@ class Walk {
     std::vector<Option> options;
     /// Sorted.
     std::vector<checker::Duty> pending;
+
+    static Offer in(Stepper& stepper, State& state);
   };
   struct Taken {
     checker::Move move;
@@ -44,7 +46,7 @@ class Walk {
   /// Along the prefix, and once round the loop.
   Walk(Stepper& stepper, const checker::Finding& finding);
 
-  Offer offerAt(std::size_t afterSteps);
+  Offer offerAt(std::size_t afterSteps) { return Offer::in(*stepper_, state(afterSteps)); }
   Offer offer() { return offerAt(steps_.size()); }
   void take(const Option& option);
   void take(checker::Move move);
@@ -81,6 +83,10 @@ class FairOrder {
   const Walk::Option* next(const Walk::Offer& offer);
   void serve(const checker::Outcome& outcome);
   auto operator<=>(const FairOrder&) const = default;
+
+  struct Hash {
+    std::size_t operator()(const FairOrder& order) const { return BytesHash{}(order.line_); }
+  };
 
  private:
   std::vector<checker::Duty> line_;

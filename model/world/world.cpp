@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "checker/monitor.hpp"
+#include "model/world/growing_state.hpp"
 #include "model/world/initial.hpp"
 #include "model/world/renumber.hpp"
 
@@ -109,7 +110,7 @@ void World::poll() {
 }
 
 std::vector<Value> World::initial() {
-  State state(*this, {});
+  GrowingState state(context_.pool, context_.maps);
   createInitialObjects(context_.scenario, [&](const api::Request& request) {
     poll();
     context_.layout.publish();
