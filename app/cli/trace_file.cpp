@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <map>
 #include <ostream>
 
 #include "app/cli/files.hpp"
@@ -162,11 +163,11 @@ ScenarioCase pickCase(LoadedScenario loaded, const std::string& label, const std
 
 void restoreEdits(Script& script, const ScenarioCase& one) {
   const report::Secrets secrets = secretsOf(one);
-  for (const Edit& edit : one.scenario.edits.list) {
-    const std::string hidden = secrets.hide(edit.text);
-    for (StepName& step : script.steps) {
-      if (step.actor == "user" && step.action == hidden) step.action = edit.text;
-    }
+  std::map<std::string, std::string> byHiddenText;
+  for (const Edit& edit : one.scenario.edits.list) byHiddenText.try_emplace(secrets.hide(edit.text), edit.text);
+  for (StepName& step : script.steps) {
+    const auto edit = step.actor == "user" ? byHiddenText.find(step.action) : byHiddenText.end();
+    if (edit != byHiddenText.end()) step.action = edit->second;
   }
 }
 

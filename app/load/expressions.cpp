@@ -165,8 +165,7 @@ std::size_t startOfText(const Place& place) {
 }  // namespace
 
 Location locate(const Node& scalar, std::size_t offset) {
-  Location where = scalar.place.location();
-  if (where.line == 0) return where;
+  if (scalar.place.line == 0) return scalar.place.location();
   // Folding changes only blanks, and quoting adds a character here and there: so match up all that is not blank.
   const std::string_view file = scalar.place.source->text;
   std::size_t found = startOfText(scalar.place);
@@ -182,10 +181,7 @@ Location locate(const Node& scalar, std::size_t offset) {
     found = at;
     next = at + 1;
   }
-  const std::string_view before = file.substr(0, found);
-  where.line = 1 + static_cast<int>(std::ranges::count(before, '\n'));
-  where.column = static_cast<int>(found - before.rfind('\n'));
-  return where;
+  return scalar.place.source->locationAt(found);
 }
 
 api::Query compileQuery(const Node& scalar, std::vector<std::string> variables, const Scope& scope) {

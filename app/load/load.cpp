@@ -147,7 +147,7 @@ LoadedScenario loadNode(Node base, const fs::path& file, const LoadOptions& opti
 }
 
 LoadedScenario loadJson(const Json& scenario, const std::string& origin, const LoadOptions& options) {
-  return loadNode(Node::of(scenario, {std::make_shared<const Source>(Source{origin})}), origin, options);
+  return loadNode(Node::of(scenario, {std::make_shared<const Source>(origin)}), origin, options);
 }
 
 bool isPlainlyNoScenario(const fs::path& file) {

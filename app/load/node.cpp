@@ -9,11 +9,21 @@
 
 namespace settle::load {
 
+Source::Source(std::string called, std::string content) : name(std::move(called)), text(std::move(content)) {
+  for (std::size_t at = text.find('\n'); at != std::string::npos; at = text.find('\n', at + 1)) {
+    lineStarts.push_back(at + 1);
+  }
+}
+
+Location Source::locationAt(std::size_t offset) const {
+  const auto next = std::ranges::upper_bound(lineStarts, offset);
+  return {name, static_cast<int>(next - lineStarts.begin()), static_cast<int>(offset - *std::prev(next) + 1)};
+}
+
 std::size_t Place::offset() const {
-  const std::string& text = source->text;
-  std::size_t start = 0;
-  for (int i = 1; i < line && start < text.size(); ++i) start = std::min(text.find('\n', start), text.size() - 1) + 1;
-  return std::min(start + std::max(column - 1, 0), text.size());
+  const std::size_t index = std::max(line, 1) - 1;
+  if (index >= source->lineStarts.size()) return source->text.size();
+  return std::min(source->lineStarts[index] + std::max(column - 1, 0), source->text.size());
 }
 
 Node Node::of(const Json& value, const Place& place) {

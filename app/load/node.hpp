@@ -14,8 +14,14 @@ namespace settle::load {
 
 /// A file, or an argument of the command line.
 struct Source {
+  explicit Source(std::string called, std::string content = {});
+  /// Of a place in the text.
+  [[nodiscard]] Location locationAt(std::size_t offset) const;
+
   std::string name;
   std::string text;
+  /// The offset of each line.
+  std::vector<std::size_t> lineStarts{0};
 };
 
 struct Place {

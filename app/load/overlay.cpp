@@ -193,7 +193,7 @@ void addSettings(const Json& from, const Json& to, const std::string& path, Json
 }  // namespace
 
 std::vector<Node> parseSetArgument(const std::string& argument) {
-  const Place place{std::make_shared<const Source>(Source{"--set " + argument})};
+  const Place place{std::make_shared<const Source>("--set " + argument)};
   std::vector<Node> settings;
   std::string_view rest = argument;
   for (bool more = true; more; more = skip(rest, ',') && !rest.empty()) {

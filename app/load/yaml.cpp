@@ -41,11 +41,16 @@ std::size_t depthOf(const Node& node) {
   return deepest + (node.isScalar() ? 0 : 1);
 }
 
+bool isUtf8(const std::string& text) {
+  static const RE2 anyText("(?s).*");
+  return std::ranges::all_of(text, [](unsigned char c) { return c < 0x80; }) || RE2::FullMatch(text, anyText);
+}
+
 bool isMergeKey(const Node& member) { return member.keyIsPlain && member.key == "<<"; }
 
 /// Refuses duplicate keys, and puts the members of merged maps in place of `<<`.
 void finishMap(Node& map) {
-  std::unordered_map<std::string, const Node*> own;
+  std::unordered_map<std::string_view, const Node*> own;
   for (const Node& member : map.children) {
     const auto [first, fresh] = own.emplace(member.key, &member);
     if (fresh || isMergeKey(member)) continue;
@@ -113,8 +118,7 @@ class TreeBuilder final : public YAML::EventHandler {
     Node node{.place = placeOf(mark), .keyIsPlain = tag == "?"};
     node.scalar = expectsKey() ? Json(text) : valueOf(mark, tag, text);
     if (!node.scalar.isString()) node.spelling = text;
-    static const RE2 anyText("(?s).*");
-    if (!RE2::FullMatch(node.text(), anyText)) fail(mark, "this text is not valid UTF-8; save the file as UTF-8");
+    if (!isUtf8(node.text())) fail(mark, "this text is not valid UTF-8; save the file as UTF-8");
     finish(std::move(node), anchor, before);
   }
 
@@ -260,10 +264,10 @@ std::string hintAt(const Place& place, const std::string& complaint) {
 
 std::vector<Node> parseDocuments(std::string_view bytes, const std::string& file) {
   checkSize(bytes, file);
-  const auto source = std::make_shared<Source>(Source{file, plainText(bytes, file)});
-  const std::string_view text = source->text;
+  std::string plain = plainText(bytes, file);
   // YAML also ends a line at a lone carriage return, but yaml-cpp does not.
-  if (text.find('\n') == std::string_view::npos) std::ranges::replace(source->text, '\r', '\n');
+  if (plain.find('\n') == std::string::npos) std::ranges::replace(plain, '\r', '\n');
+  const auto source = std::make_shared<const Source>(file, std::move(plain));
   std::istringstream input(source->text);
   TreeBuilder builder(source);
   try {
@@ -274,7 +278,8 @@ std::vector<Node> parseDocuments(std::string_view bytes, const std::string& file
     const Place place{source, error.mark.line + 1, error.mark.column + 1};
     try {
       // JSON may write a character as a pair of surrogates, which YAML forbids.
-      if (error.msg.starts_with(YAML::ErrorMsg::INVALID_UNICODE)) return {Node::of(Json::parse(text), {source})};
+      if (error.msg.starts_with(YAML::ErrorMsg::INVALID_UNICODE))
+        return {Node::of(Json::parse(source->text), {source})};
     } catch (const JsonError&) {
       throw InputError(place.location(), "not valid YAML: " + error.msg);
     }

@@ -126,6 +126,14 @@ const Json& Json::operator[](std::string_view key) const {
   if (!isObject()) return null();
   Looking::report([&](Onlooker& onlooker) { onlooker.seesMember(*this, key); });
   const auto& all = std::get<std::vector<Member>>(node_->content);
+  // Unequal lengths settle most of a scan's comparisons, but none of a bisection's.
+  constexpr std::size_t few = 16;
+  if (all.size() <= few) {
+    for (const auto& [name, value] : all) {
+      if (name == key) return value;
+    }
+    return null();
+  }
   const auto found = lowerBound(all, key);
   return found != all.end() && found->first == key ? found->second : null();
 }
