@@ -196,16 +196,21 @@ void Batch::descend(Memo::Question question, std::uint64_t root, std::size_t cou
 std::size_t Batch::walkByShortcut(Memo::Question question, std::uint64_t root, Shortcut& shortcut) {
   const Word* keys = keys_.data();
   const std::size_t unknown = withWords(words_, [&](auto words) {
+    const auto entries = shortcut.entries(memo_.supportOf(question), words);
     Item* found = found_.data() + foundCount_;
-    const std::size_t count =
-        keep([&found, keys, words, entries = shortcut.entries(memo_.supportOf(question), words)](std::size_t at) {
-          const Memo::Branch end = entries.find(keys + at * words);
-          *found = Item(static_cast<std::uint32_t>(at), end);
-          found += end / Memo::kLeaf;
-          return end == Shortcut::kUnknown;
-        });
+    std::uint32_t* kept = kept_.data();
+#pragma GCC unroll 4
+    for (std::uint32_t at = 0, size = static_cast<std::uint32_t>(size_); at < size; ++at) {
+      const Memo::Branch end = entries.find(keys + at * words);
+      if (end == Shortcut::kUnknown) [[unlikely]] {
+        *kept++ = at;
+        continue;
+      }
+      *found = Item(at, end);
+      found += end / Memo::kLeaf;
+    }
     foundCount_ = static_cast<std::size_t>(found - found_.data());
-    return count;
+    return static_cast<std::size_t>(kept - kept_.data());
   });
   if (unknown == 0) return 0;
 

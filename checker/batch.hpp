@@ -6,6 +6,7 @@
 #include <functional>
 #include <span>
 #include <unordered_map>
+#include <utility>
 
 #include "checker/memo.hpp"
 #include "checker/monitor.hpp"
@@ -22,7 +23,11 @@ class Item {
   Item(std::uint32_t from, std::uint32_t what) : pair_(pairOf(what, from)) {}
   [[nodiscard]] std::uint32_t from() const { return lowOf(pair_); }
   [[nodiscard]] std::uint32_t what() const { return Memo::targetOf(highOf(pair_)); }
-  [[nodiscard]] Item withNextStep() const { return {from(), highOf(pair_) + 1}; }
+  [[nodiscard]] Item withNextStep() const {
+    Item next;
+    next.pair_ = pair_ + pairOf(1, 0);
+    return next;
+  }
 
  private:
   std::uint64_t pair_ = 0;
@@ -54,7 +59,7 @@ class Batch {
     std::span<const Item> all;
     std::span<const Item> selected;
   };
-  /// Fires and selects in one pass over the steps.
+  /// Fires and selects in one pass over the steps, which moves the selected ones to the front.
   template <class Keep>
   Fired fire(const Wanted& wanted, Keep keep) {
     findAnswers(wanted);
@@ -64,19 +69,19 @@ class Batch {
     for (std::size_t at = 0; at < foundCount_;) {
       const std::size_t end = foundCount_;
       Item* found = roomIn(found_, end + (end - at));
-      Item* kept = roomIn(selected_, selected + (end - at));
+
       std::size_t count = end;
       for (; at < end; ++at) {
         const Item item = found[at];
         const Step& step = steps[item.what()];
         found[count] = item.withNextStep();
         count += static_cast<std::size_t>(step.more);
-        kept[selected] = item;
+        found[at] = std::exchange(found[selected], item);
         selected += static_cast<std::size_t>(keep(step));
       }
       foundCount_ = count;
     }
-    return {std::span(found_).first(foundCount_), std::span(selected_).first(selected)};
+    return {std::span(found_).first(foundCount_), std::span(found_).first(selected)};
   }
   /// The lists of subjects, for the states that have any. Valid until the next question.
   std::span<const Item> observe(Observer observer);

@@ -85,7 +85,7 @@ void Memo::startRevision() {
   records_.resize(rules_.size());
   trees_.clear();
   steps_.resize(0);
-  stepBits_.truncate(0);
+  stepBits_.resize(0);
   answers_.clear();
   trees_.make();
   observers_ = trees_.make();
@@ -298,7 +298,7 @@ std::uint32_t Memo::sharedAnswer(std::uint32_t first) {
   const auto [answer, isNew] = answers_.try_emplace(newList_, first);
   if (!isNew) {
     steps_.resize(first);
-    stepBits_.truncate(first);
+    stepBits_.resize(first);
   }
   return answer->second;
 }

@@ -96,13 +96,8 @@ class Rows {
     std::fill_n(array_.data() + array_.append(words_), words_, 0);
     return static_cast<std::uint32_t>(size_++);
   }
-  /// Returns the index of a copy of `row`.
-  std::uint32_t append(const Word* row, auto words) {
-    Word* copy = array_.data() + array_.append(words);
-    for (std::size_t word = 0; word < words; ++word) copy[word] = row[word];
-    return static_cast<std::uint32_t>(size_++);
-  }
-  void truncate(std::size_t rows) { array_.resize((size_ = rows) * words_); }
+  /// Rows that `need` has made room for keep what was written to them.
+  void resize(std::size_t rows) { array_.resize((size_ = rows) * words_); }
   void makeRoom() { array_.makeRoom(); }
 
   /// After this, `widen` cannot fail.

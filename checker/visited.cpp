@@ -18,6 +18,8 @@ constexpr std::size_t kStatesPerBucket = 8;
 constexpr std::size_t kSmallTable = std::size_t{1} << 16U;
 /// How many keys ahead of their use cache lines are asked for.
 constexpr std::size_t kAhead = 64;
+/// The same for lines that are in the processor already, but not in its nearest cache.
+constexpr std::size_t kNear = 8;
 
 /// Its high bits are well mixed. A general hash takes three times as many instructions for so few words.
 inline std::uint64_t hashOf(const Word* key, auto words) {
@@ -29,12 +31,10 @@ inline std::uint64_t hashOf(const Word* key, auto words) {
   return hash * kGoldenRatio;
 }
 
-std::uint8_t tagOf(std::uint64_t hash) {
-  const auto byte = static_cast<std::uint8_t>(hash >> 24U);
-  return byte + static_cast<std::uint8_t>(byte == 0);
+Probe probeOf(const Word* key, auto words, std::size_t buckets) {
+  const std::uint64_t hash = hashOf(key, words);
+  return {static_cast<std::uint32_t>((hash >> 32U) * buckets >> 32U), Tag(static_cast<std::uint8_t>(hash >> 24U))};
 }
-
-std::size_t homeOf(std::uint64_t hash, std::size_t buckets) { return (hash >> 32U) * buckets >> 32U; }
 
 bool sameKey(const Word* left, const Word* right, auto words) {
   Word difference = 0;
@@ -58,17 +58,32 @@ void clear(std::span<std::byte> bytes, Crew& crew, Monitor& monitor) {
   }
 }
 
+/// Takes each position through three steps, each `kAhead` positions behind the one before.
+[[gnu::always_inline]] inline void staggered(std::size_t begin, std::size_t end, auto first, auto second, auto third) {
+  const std::size_t secondEnd = std::max(end, begin + kAhead) - kAhead;
+  const std::size_t thirdEnd = std::max(secondEnd, begin + kAhead) - kAhead;
+  for (std::size_t at = begin; at < std::min(begin + 2 * kAhead, end); ++at) first(at);
+  for (std::size_t at = begin; at < std::min(begin + kAhead, secondEnd); ++at) second(at);
+  for (std::size_t at = begin; at < thirdEnd; ++at) {
+    first(at + 2 * kAhead);
+    second(at + kAhead);
+    third(at);
+  }
+  for (std::size_t at = secondEnd; at < end; ++at) second(at);
+  for (std::size_t at = thirdEnd; at < end; ++at) third(at);
+}
+
 struct Place {
   Index state;
   /// Where the key belongs, if it is absent.
   Bucket* bucket;
 };
 
-[[gnu::always_inline]] inline Place locate(std::span<Bucket> buckets, const Word* known, const Word* key,
-                                           std::uint64_t hash, auto words) {
-  for (std::size_t at = homeOf(hash, buckets.size());; at = at + 1 == buckets.size() ? 0 : at + 1) {
+[[gnu::always_inline]] inline Place locate(std::span<Bucket> buckets, const Word* known, const Word* key, Probe probe,
+                                           auto words) {
+  for (std::size_t at = probe.home;; at = at + 1 == buckets.size() ? 0 : at + 1) {
     Bucket& bucket = buckets[at];
-    for (unsigned places = bucket.match(tagOf(hash)); places != 0; places &= places - 1) {
+    for (unsigned places = bucket.match(probe.tag); places != 0; places &= places - 1) {
       const Index state = bucket.at(std::countr_zero(places));
       if (sameKey(known + std::size_t{state} * words, key, words)) return {state, &bucket};
     }
@@ -80,7 +95,7 @@ struct Place {
 
 void Lookup::begin(const Word* all, std::size_t count) {
   keys = all;
-  roomIn(hashes, count);
+  roomIn(probes, count);
   roomIn(states, count);
   roomIn(unsettled, count);
 }
@@ -91,43 +106,38 @@ Visited::Visited(Monitor& monitor, std::size_t words, std::uint64_t maxStates)
   keys_.append();
   table_.grow(sizeof(Bucket));
   bucketCount_ = table_.size() / sizeof(Bucket);
-  const std::uint64_t hash = hashOf(keys_[0], words);
-  buckets()[homeOf(hash, bucketCount_)].add(tagOf(hash), 0);
+  const Probe probe = probeOf(keys_[0], words, bucketCount_);
+  buckets()[probe.home].add(probe.tag, 0);
 }
 
 // Three loops in one, each some keys behind the last, so that no load waits for memory: hash a key, pick the likely
 // state from its bucket, compare the two keys. None of them branches on the data.
 void Visited::glance(Lookup& lookup, std::size_t first, std::size_t count) const {
-  const Word* keys = lookup.keys + first * keys_.words();
-  std::uint64_t* hashes = lookup.hashes.data() + first;
-  Index* states = lookup.states.data() + first;
-  std::uint32_t* unsettled = lookup.unsettled.data();
-  lookup.unsettledCount = withWords(keys_.words(), [=, table = buckets(), known = keys_[0]](auto words) {
+  withWords(keys_.words(), [&, table = buckets(), known = keys_[0], keys = lookup.keys, probes = lookup.probes.data(),
+                            states = lookup.states.data(), unsettled = lookup.unsettled.data()](auto words) {
+    const auto hash = [=](std::size_t at) {
+      probes[at] = probeOf(keys + at * words, words, table.size());
+      __builtin_prefetch(&table[probes[at].home], 0, 2);
+    };
+    const auto pick = [=](std::size_t at) {
+      const Index state = table[probes[at].home].likeliest(probes[at].tag);
+      states[at] = state;
+      __builtin_prefetch(known + std::size_t{state} * words, 0, 2);
+    };
     std::size_t left = 0;
-    for (std::size_t lead = 0; lead < count + 2 * kAhead; ++lead) {
-      if (lead < count) {
-        hashes[lead] = hashOf(keys + lead * words, words);
-        __builtin_prefetch(&table[homeOf(hashes[lead], table.size())], 0, 2);
-      }
-      if (const std::size_t at = lead - kAhead; at < count) {
-        const Bucket* bucket = &table[homeOf(hashes[at], table.size())];
-        const unsigned places = bucket->match(tagOf(hashes[at])) | 1U << (Bucket::kPlaces - 1);
-        states[at] = bucket->at(std::countr_zero(places));
-        __builtin_prefetch(known + std::size_t{states[at]} * words, 0, 2);
-      }
-      if (const std::size_t at = lead - 2 * kAhead; at < count) {
-        unsettled[left] = static_cast<std::uint32_t>(first + at);
-        left += !sameKey(known + std::size_t{states[at]} * words, keys + at * words, words);
-      }
-    }
-    return left;
+    const auto compare = [=, &left](std::size_t at) {
+      unsettled[left] = static_cast<std::uint32_t>(at);
+      left += static_cast<std::size_t>(!sameKey(known + std::size_t{states[at]} * words, keys + at * words, words));
+    };
+    staggered(first, first + count, hash, pick, compare);
+    lookup.unsettledCount = left;
   });
 }
 
 void Visited::find(Lookup& lookup) const {
   withWords(keys_.words(), [&](auto words) {
     for (const std::size_t at : std::span(lookup.unsettled).first(lookup.unsettledCount)) {
-      lookup.states[at] = locate(buckets(), keys_[0], lookup.keys + at * words, lookup.hashes[at], words).state;
+      lookup.states[at] = locate(buckets(), keys_[0], lookup.keys + at * words, lookup.probes[at], words).state;
     }
   });
 }
@@ -138,19 +148,33 @@ void Visited::insert(Lookup& lookup) {
     throw Pause{};
   }
   keys_.need(lookup.unsettledCount);
-  withWords(keys_.words(), [&, table = buckets(), known = keys_[0]](auto words) {
-    for (const std::size_t at : std::span(lookup.unsettled).first(lookup.unsettledCount)) {
-      const Word* key = lookup.keys + at * words;
-      const std::uint64_t hash = lookup.hashes[at];
-      auto [state, bucket] = locate(table, known, key, hash, words);
+  const bool fitted = withWords(keys_.words(), [&](auto words) {
+    // Copies stay in registers, which members do not beside atomic stores.
+    const std::span<Bucket> table = buckets();
+    const std::span<const std::uint32_t> unsettled = std::span(lookup.unsettled).first(lookup.unsettledCount);
+    const Probe* probes = lookup.probes.data();
+    const Word* keys = lookup.keys;
+    Index* states = lookup.states.data();
+    Word* known = keys_[0];
+    Index count = size();
+    const std::uint64_t most = maxStates_;
+    std::size_t next = 0;
+    for (; next < unsettled.size(); ++next) {
+      __builtin_prefetch(&table[probes[unsettled[std::min(next + kNear, unsettled.size() - 1)]].home], 1);
+      const std::size_t at = unsettled[next];
+      auto [state, bucket] = locate(table, known, keys + at * words, probes[at], words);
       if (state == kNoState) {
-        if (keys_.size() >= maxStates_) throw Stop{Ending::StateLimit};
-        state = keys_.append(key, words);
-        bucket->add(tagOf(hash), state);
+        if (count >= most) break;
+        state = count++;
+        for (std::size_t word = 0; word < words; ++word) known[state * words + word] = keys[at * words + word];
+        bucket->add(probes[at].tag, state);
       }
-      lookup.states[at] = state;
+      states[at] = state;
     }
+    keys_.resize(count);
+    return next == unsettled.size();
   });
+  if (!fitted) throw Stop{Ending::StateLimit};
 }
 
 void Visited::makeRoom(Crew& crew) {
@@ -191,8 +215,8 @@ void Visited::rebuild(Crew& crew) {
   }
   for (const auto& states : spilled) {
     for (const Index state : states) {
-      const std::uint64_t hash = hashOf(keys_[state], keys_.words());
-      locate(buckets(), keys_[0], keys_[state], hash, keys_.words()).bucket->add(tagOf(hash), state);
+      const Probe probe = probeOf(keys_[state], keys_.words(), bucketCount_);
+      locate(buckets(), keys_[0], keys_[state], probe, keys_.words()).bucket->add(probe.tag, state);
     }
   }
 }
@@ -201,9 +225,8 @@ void Visited::refill(std::size_t firstBucket, std::size_t endBucket, std::vector
   constexpr std::size_t kChunk = 2048;
   const std::span<Bucket> table = buckets();
   struct Entry {
-    std::uint32_t home;
+    Probe probe;
     Index state;
-    std::uint8_t tag;
   };
   std::vector<Entry> entries(kChunk + kAhead);
   for (std::size_t first = 0; first < keys_.size(); first += kChunk) {
@@ -211,19 +234,18 @@ void Visited::refill(std::size_t firstBucket, std::size_t endBucket, std::vector
     const std::size_t count = withWords(keys_.words(), [&, known = keys_[0]](auto words) {
       std::size_t ours = 0;
       for (std::size_t state = first, end = std::min(first + kChunk, keys_.size()); state < end; ++state) {
-        const std::uint64_t hash = hashOf(known + state * words, words);
-        const std::size_t home = homeOf(hash, table.size());
-        entries[ours] = {static_cast<std::uint32_t>(home), static_cast<Index>(state), tagOf(hash)};
-        ours += home - firstBucket < endBucket - firstBucket;
+        const Probe probe = probeOf(known + state * words, words, table.size());
+        entries[ours] = {probe, static_cast<Index>(state)};
+        ours += probe.home - firstBucket < endBucket - firstBucket;
       }
       return ours;
     });
     for (std::size_t at = 0; at < count; ++at) {
-      __builtin_prefetch(&table[entries[at + kAhead].home], 1);
-      std::size_t bucket = entries[at].home;
+      __builtin_prefetch(&table[entries[at + kAhead].probe.home], 1);
+      std::size_t bucket = entries[at].probe.home;
       while (bucket < endBucket && table[bucket].full()) ++bucket;
       if (bucket < endBucket) {
-        table[bucket].add(entries[at].tag, entries[at].state);
+        table[bucket].add(entries[at].probe.tag, entries[at].state);
       } else {
         spilled.push_back(entries[at].state);
       }

@@ -15,15 +15,21 @@ namespace settle::checker {
 /// No state has this number, or a higher one.
 constexpr Index kNoState = 0x7FFFFFFF;
 
+/// Where to look for a key.
+struct Probe {
+  std::uint32_t home = 0;
+  Tag tag;
+};
+
 /// One thread's look-up of many keys at once.
 struct Lookup {
-  explicit Lookup(Monitor& monitor) : hashes(&monitor), states(&monitor), unsettled(&monitor) {}
+  explicit Lookup(Monitor& monitor) : probes(&monitor), states(&monitor), unsettled(&monitor) {}
 
   /// Makes room for the results.
   void begin(const Word* all, std::size_t count);
 
   const Word* keys = nullptr;
-  Counted<std::uint64_t> hashes;
+  Counted<Probe> probes;
   /// The result for each key.
   Counted<Index> states;
   /// The positions of the keys that a first glance did not find.

@@ -282,8 +282,8 @@ TEST_CASE("both forms of the tag comparison find exactly the equal bytes") {
       words.at(at / 8) |= std::uint64_t{wanted ^ flip} << (at % 8 * 8);
       expected |= static_cast<unsigned>(flip == 0) << at;
     }
-    REQUIRE(matchBytes(words[0], words[1], wanted) == expected);
-    REQUIRE(matchBytesPortably(words[0], words[1], wanted) == expected);
+    REQUIRE(matchBytes(words[0], words[1], Tag(wanted)) == expected);
+    REQUIRE(matchBytesPortably(words[0], words[1], Tag(wanted)) == expected);
   }
 }
 
