@@ -1,6 +1,7 @@
 #include "model/api/field_set.hpp"
 
 #include <algorithm>
+#include <map>
 #include <tuple>
 #include <unordered_set>
 
@@ -53,9 +54,9 @@ Json partsOf(const Schema& schema, const Json& value) {
   for (const Json& item : value.items()) parts.emplace_back(stepOf(schema, item), item);
   Json result = Json::objectOf(parts);
   if (result.size() == parts.size()) return result;
-  Json groups;
-  for (const auto& [step, item] : parts) groups.edit(step).push(item);
-  for (const auto& [step, group] : groups.members()) {
+  std::map<std::string_view, Json> groups;
+  for (const auto& [step, item] : parts) groups[step].push(item);
+  for (const auto& [step, group] : groups) {
     if (group.size() > 1) result.set(step, group);
   }
   return result;
@@ -285,11 +286,11 @@ Json mergeConfiguration(const Schema& schema, const Json& live, const Json& conf
   if (configuration.isNull()) return live;
   if (configuration.type() != live.type()) return configuration;
   if (live.isArray()) return mergeItems(schema, live, configuration);
-  Json result = live;
+  Children merged;
   for (const auto& [name, member] : configuration.members()) {
-    result.set(name, mergeConfiguration(schemaAt(schema, "f:" + name), live[name], member));
+    merged.emplace_back(name, mergeConfiguration(schemaAt(schema, "f:" + name), live[name], member));
   }
-  return result;
+  return Json(live).setAll(std::move(merged));
 }
 
 Json pruneAbandoned(const Schema& schema, const Json& merged, const Json& lastApplied, const Json& owned) {

@@ -6,6 +6,7 @@
 
 #include "model/api/refusal.hpp"
 #include "model/api/verbs.hpp"
+#include "model/objects/patch.hpp"
 
 namespace settle::api {
 namespace {
@@ -67,11 +68,9 @@ Json withoutDirectives(const Json& value) {
   for (const Json& item : value.items()) {
     if (!item.contains(directive)) result.push(withoutDirectives(item));
   }
-  for (const auto& [name, member] : value.members()) {
-    const Json kept = withoutDirectives(member);
-    kept.isNull() ? result.erase(name) : result.set(name, kept);
-  }
-  return result;
+  MemberChanges changes;
+  for (const auto& [name, member] : value.members()) changes.add(name, withoutDirectives(member));
+  return std::move(changes).appliedTo(std::move(result));
 }
 
 template <class Predicate>
@@ -121,9 +120,11 @@ void retain(Json& result, const Json& patch) {
       throw badRequest("$retainKeys lacks " + name);
   }
   const Json original = result;
+  MemberChanges changes;
   for (const auto& member : original.members()) {
-    if (!kept.contains(member.first)) result.erase(member.first);
+    if (!kept.contains(member.first)) changes.add(member.first, nullptr);
   }
+  result = std::move(changes).appliedTo(original);
 }
 
 void mergeInOrder(const Schema& list, Json& result, const std::string& name, const Json& patch, const Json& order) {
@@ -168,6 +169,7 @@ Json strategicMerge(const Schema& schema, const Json& original, const Json& patc
     if (list == nullptr) throw unclassified(fmt::format("{} names no field", key));
     mergeInOrder(*list, result, name, patch[name], order);
   }
+  MemberChanges changes;
   for (const auto& [key, value] : patch.members()) {
     if (key == retainKeys || key.starts_with(orderPrefix) || patch.contains(std::string(orderPrefix) + key)) continue;
     if (key.starts_with(deletePrefix)) {
@@ -176,13 +178,11 @@ Json strategicMerge(const Schema& schema, const Json& original, const Json& patc
       if (result[name].isArray()) {
         result.set(name, filtered(result[name], [&](const Json& item) { return !unwanted.contains(item); }));
       }
-    } else if (const Json merged = mergeMember(schema.member(key), result[key], value); merged.isNull()) {
-      result.erase(key);
     } else {
-      result.set(key, merged);
+      changes.add(key, mergeMember(schema.member(key), result[key], value));
     }
   }
-  return result;
+  return std::move(changes).appliedTo(std::move(result));
 }
 
 }  // namespace settle::api

@@ -37,6 +37,14 @@ auto lowerBound(Members& members, std::string_view key) {
                           [](const Json::Member& member, std::string_view sought) { return member.first < sought; });
 }
 
+void sortKeepingLast(std::vector<Json::Member>& members) {
+  using Member = Json::Member;
+  const auto before = [](const Member& left, const Member& right) { return left.first < right.first; };
+  const auto sameKey = [](const Member& left, const Member& right) { return left.first == right.first; };
+  if (!std::is_sorted(members.begin(), members.end(), before)) std::stable_sort(members.begin(), members.end(), before);
+  members.erase(members.begin(), std::unique(members.rbegin(), members.rend(), sameKey).base());
+}
+
 std::string_view takeSegment(std::string_view& path) {
   const std::size_t dot = path.find('.');
   const std::string_view segment = path.substr(0, dot);
@@ -87,10 +95,7 @@ Json Json::arrayOf(std::vector<Json> items) {
 Json Json::object(std::initializer_list<Member> members) { return objectOf(std::vector<Member>(members)); }
 
 Json Json::objectOf(std::vector<Member> members) {
-  const auto before = [](const Member& left, const Member& right) { return left.first < right.first; };
-  const auto sameKey = [](const Member& left, const Member& right) { return left.first == right.first; };
-  if (!std::is_sorted(members.begin(), members.end(), before)) std::stable_sort(members.begin(), members.end(), before);
-  members.erase(members.begin(), std::unique(members.rbegin(), members.rend(), sameKey).base());
+  sortKeepingLast(members);
   Json result;
   result.type_ = Type::Object;
   result.node_ = std::make_shared<Node>(std::move(members));
@@ -189,6 +194,31 @@ Json& Json::set(std::string_view key, Json value) {
 
 Json& Json::setAt(std::string_view path, Json value) {
   editAt(path) = std::move(value);
+  return *this;
+}
+
+Json& Json::setAll(std::vector<Member> members) {
+  std::vector<Member> added;
+  for (Member& member : members) {
+    if (contains(member.first)) {
+      edit(member.first) = std::move(member.second);
+    } else {
+      added.push_back(std::move(member));
+    }
+  }
+  if (added.empty()) return *this;
+  auto& all = std::get<std::vector<Member>>(own(Type::Object).content);
+  all.insert(all.end(), std::move_iterator(added.begin()), std::move_iterator(added.end()));
+  sortKeepingLast(all);
+  return *this;
+}
+
+Json& Json::eraseAll(std::vector<std::string_view> keys) {
+  std::erase_if(keys, [&](std::string_view key) { return !contains(key); });
+  if (keys.empty()) return *this;
+  std::ranges::sort(keys);
+  std::erase_if(std::get<std::vector<Member>>(own(Type::Object).content),
+                [&](const Member& member) { return std::ranges::binary_search(keys, std::string_view(member.first)); });
   return *this;
 }
 

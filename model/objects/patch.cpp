@@ -136,6 +136,19 @@ void perform(Json& document, const Json& operation, std::size_t& copiedBytes) {
 
 }  // namespace
 
+void MemberChanges::add(std::string_view key, Json value) {
+  if (value.isNull()) {
+    erased_.push_back(key);
+  } else {
+    written_.emplace_back(key, std::move(value));
+  }
+}
+
+Json MemberChanges::appliedTo(Json map) && {
+  map.eraseAll(std::move(erased_)).setAll(std::move(written_));
+  return map;
+}
+
 Json mergePatch(const Json& target, const Json& patch) {
   if (patch.isArray()) {
     Json items = Json::array();
@@ -143,27 +156,23 @@ Json mergePatch(const Json& target, const Json& patch) {
     return items;
   }
   if (!patch.isObject()) return patch;
-  Json result = target.isObject() ? target : Json::object();
+  MemberChanges changes;
   for (const auto& [key, value] : patch.members()) {
-    if (value.isNull()) {
-      result.erase(key);
-    } else {
-      result.set(key, mergePatch(target[key], value));
-    }
+    changes.add(key, value.isNull() ? value : mergePatch(target[key], value));
   }
-  return result;
+  return std::move(changes).appliedTo(target.isObject() ? target : Json::object());
 }
 
 Json mergePatchBetween(const Json& from, const Json& to) {
   if (!from.isObject() || !to.isObject()) return to;
-  Json patch = Json::object();
+  std::vector<Json::Member> patch;
   for (const auto& [key, value] : to.members()) {
-    if (!from.contains(key) || from[key] != value) patch.set(key, mergePatchBetween(from[key], value));
+    if (!from.contains(key) || from[key] != value) patch.emplace_back(key, mergePatchBetween(from[key], value));
   }
   for (const auto& member : from.members()) {
-    if (!to.contains(member.first)) patch.set(member.first, nullptr);
+    if (!to.contains(member.first)) patch.emplace_back(member.first, nullptr);
   }
-  return patch;
+  return Json::objectOf(std::move(patch));
 }
 
 Json jsonPatch(const Json& target, const Json& operations) {

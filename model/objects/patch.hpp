@@ -4,6 +4,18 @@
 
 namespace settle {
 
+/// Changes to different members of a map, to be made at once.
+class MemberChanges {
+ public:
+  /// Null erases the member. The key must outlive this.
+  void add(std::string_view key, Json value);
+  Json appliedTo(Json map) &&;
+
+ private:
+  std::vector<Json::Member> written_;
+  std::vector<std::string_view> erased_;
+};
+
 /// Applies a JSON merge patch (RFC 7386). As in Kubernetes, null members of maps inside a list are dropped too.
 Json mergePatch(const Json& target, const Json& patch);
 

@@ -93,7 +93,9 @@ void checkSecret(const Place& secret) {
 
 void foldStringData(Json& secret) {
   const Json plain = secret["stringData"];
-  for (const auto& [key, value] : plain.members()) secret.edit("data").set(key, encodeBase64(value.asString()));
+  std::vector<Json::Member> encoded;
+  for (const auto& [key, value] : plain.members()) encoded.emplace_back(key, encodeBase64(value.asString()));
+  if (!encoded.empty()) secret.edit("data").setAll(std::move(encoded));
   secret.erase("stringData");
 }
 
