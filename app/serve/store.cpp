@@ -89,6 +89,10 @@ Object Store::record(const Key& key, Object object, bool removed) {
   object.setAt("metadata.resourceVersion", std::to_string(++version_));
   const Change change{version_, {key.ns, key.name}, get(key), object, removed};
   collection(key.kind).apply(change);
+  if (key.kind == "Service") {
+    for (const Json& held : api::allocationsOf(change.before)) allocated_.extract(held);
+    for (const Json& held : api::allocationsOf(removed ? Object() : object)) allocated_.insert(held);
+  }
   listener_(key, change);
   return object;
 }
@@ -96,6 +100,10 @@ Object Store::record(const Key& key, Object object, bool removed) {
 Object Store::put(const Key& key, Object object) { return record(key, std::move(object), false); }
 
 Object Store::erase(const Key& key, Object last) { return record(key, std::move(last), true); }
+
+std::function<bool(const Json&)> Store::allocated() {
+  return [this](const Json& value) { return allocated_.contains(value); };
+}
 
 std::string Store::newUid(const Key& /*key*/) {
   const std::string digits = fmt::format("{:016x}{:016x}", random_(), random_());

@@ -9,6 +9,7 @@
 #include <optional>
 #include <random>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "model/api/server.hpp"
@@ -67,6 +68,7 @@ class Store final : public api::Storage {
   std::vector<Object> list(const std::string& kind, const std::string& ns) override;
   Object put(const Key& key, Object object) override;
   Object erase(const Key& key, Object last) override;
+  std::function<bool(const Json&)> allocated() override;
   std::string newUid(const Key& key) override;
   std::string newNameSuffix(const std::string& prefix) override;
   std::int64_t nextGeneration(const Key& /*key*/, std::int64_t current) override { return current + 1; }
@@ -89,6 +91,8 @@ class Store final : public api::Storage {
   bool tracksFields_;
   Listener listener_;
   std::map<std::string, Collection> collections_;
+  /// What the Services hold.
+  std::unordered_multiset<Json, JsonHash> allocated_;
   std::vector<Admission> webhooks_;
   std::optional<std::vector<Object>> nextListing_;
   std::uint64_t version_ = 1;

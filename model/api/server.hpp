@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <functional>
+
 #include "model/api/catalog.hpp"
 #include "model/api/request.hpp"
 
@@ -25,6 +27,10 @@ class Storage {
   virtual Object put(const Key& key, Object object) = 0;
   /// `last` is the object as the watch event shows it. Returns it with the resourceVersion of its removal.
   virtual Object erase(const Key& key, Object last) = 0;
+
+  /// A test for whether a stored Service holds an address or port (allocationsOf), valid until the next write. By
+  /// default it lists them all.
+  virtual std::function<bool(const Json&)> allocated();
 
   virtual std::string newUid(const Key& key) = 0;
   /// Five characters to append to a generateName.
@@ -51,6 +57,9 @@ Response handle(const Catalog& catalog, Storage& storage, const Request& request
 
 /// A list request's selectors, for caches and watches. Throws SelectorError for a bad or unsupported one.
 bool selects(const Kind& kind, const Request& request, const Object& object);
+
+/// The cluster IP and the node ports that a Service holds.
+std::vector<Json> allocationsOf(const Object& service);
 
 /// The answer to a get of a missing object, for caches.
 Response notFound(const Kind& kind, std::string_view name);

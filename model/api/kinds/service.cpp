@@ -186,7 +186,6 @@ class Allocator {
   explicit Allocator(const Context& context) : context_(context) {}
 
   std::string nextAddress() {
-    load();
     const std::uint64_t start = hashOf(context_.key, "address") % addressCount;
     for (std::uint64_t step = 0; step < addressCount; ++step) {
       const std::uint64_t number = firstAddress + ((start + step) % addressCount);
@@ -197,7 +196,6 @@ class Allocator {
   }
 
   std::int64_t nextPort(std::int64_t servicePort) {
-    load();
     constexpr std::int64_t count = nodePortCount - reservedNodePorts;
     const auto start = static_cast<std::int64_t>(hashOf(context_.key, std::to_string(servicePort)) % count);
     for (std::int64_t step = 0; step < count; ++step) {
@@ -213,21 +211,14 @@ class Allocator {
   }
 
   bool take(const Json& value) {
-    load();
-    return taken_.insert(value).second;
+    if (!allocated_) allocated_ = context_.storage.allocated();
+    return value != "10.96.0.0" && value != "10.96.255.255" && !allocated_(value) && taken_.insert(value).second;
   }
 
  private:
-  void load() {
-    if (!taken_.empty()) return;
-    taken_ = {"10.96.0.0", "10.96.255.255"};
-    for (const Object& service : context_.storage.list("Service", "")) {
-      taken_.insert({service.at("spec.clusterIP"), service.at("spec.healthCheckNodePort")});
-      for (const std::int64_t port : nodePortsOf(service["spec"])) taken_.insert(port);
-    }
-  }
-
   const Context& context_;
+  std::function<bool(const Json&)> allocated_;
+  /// By this request.
   JsonSet taken_;
 };
 
@@ -323,6 +314,22 @@ void requireIpModes(const Context& context, Object& service, const Object& old) 
 }
 
 }  // namespace
+
+std::vector<Json> allocationsOf(const Object& service) {
+  const Json& spec = service["spec"];
+  std::vector<Json> held{spec["clusterIP"], spec["healthCheckNodePort"]};
+  for (const std::int64_t port : nodePortsOf(spec)) held.emplace_back(port);
+  std::erase_if(held, [](const Json& one) { return one.isNull() || one == "None"; });
+  return held;
+}
+
+std::function<bool(const Json&)> Storage::allocated() {
+  JsonSet all;
+  for (const Object& service : list("Service", "")) {
+    for (Json& held : allocationsOf(service)) all.insert(std::move(held));
+  }
+  return [all = std::move(all)](const Json& value) { return all.contains(value); };
+}
 
 Table serviceTable() {
   return {serviceTypes,
