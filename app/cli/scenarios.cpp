@@ -79,8 +79,9 @@ void explainingErrors(const report::Secrets& secrets, bool verbose, const std::f
 }
 
 // The rest is for what a search does not count: the program, the scenario, the report.
-Searcher::Searcher(const Invocation& call, unsigned memoryShares)
+Searcher::Searcher(const Invocation& call, unsigned memoryShares, load::Shelf* shelf)
     : call_(call),
+      shelf_(shelf),
       memoryShare_(availableMemory() / 4 * 3 / memoryShares),
       interrupt_(call.console.catchSignals()),
       meter_(memoryMeter(call.arguments.limits.memoryBytes.value_or(memoryShare_) * (memoryShares - 1))) {}
@@ -100,6 +101,7 @@ Searcher::Searched Searcher::run(const std::string& file, const std::string& var
   world::Allowance allowance(limitsOver({}), interrupt_, meter_);
   LoadOptions options = loadOptions(call_);
   options.variant = variant;
+  options.shelf = shelf_;
   options.poll = [&] {
     // A quick load is worth finishing: the result can then name the properties.
     if (Clock::now() - start < std::chrono::milliseconds(300)) return;

@@ -30,8 +30,9 @@ using Search = std::function<CheckResult(const Scenario&)>;
 /// Searches each case of a variant within the invocation's limits.
 class Searcher {
  public:
-  /// Without --max-memory, a search takes at most one of so many equal shares of the memory.
-  Searcher(const Invocation& call, unsigned memoryShares);
+  /// Without --max-memory, a search takes at most one of so many equal shares of the memory. A shelf serves
+  /// many runs.
+  Searcher(const Invocation& call, unsigned memoryShares, load::Shelf* shelf = nullptr);
 
   struct Searched {
     LoadedScenario loaded;
@@ -49,6 +50,7 @@ class Searcher {
   [[nodiscard]] Limits limitsOver(Limits own) const;
 
   const Invocation& call_;
+  load::Shelf* shelf_;
   std::uint64_t memoryShare_;
   const std::atomic<bool>* interrupt_;
   std::function<std::uint64_t()> meter_;

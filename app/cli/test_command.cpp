@@ -13,6 +13,7 @@
 #include "app/cli/publish.hpp"
 #include "app/cli/resources.hpp"
 #include "app/cli/scenarios.hpp"
+#include "app/load/shelf.hpp"
 #include "app/report/text.hpp"
 
 namespace settle::cli {
@@ -127,7 +128,7 @@ class Tester {
       : call_(call),
         jobs_(jobs),
         workers_(static_cast<unsigned>(std::clamp<std::size_t>(jobs.size(), 1, threads))),
-        searcher_(call, workers_),
+        searcher_(call, workers_, jobs.size() > 1 ? &shelf_ : nullptr),
         // A real operator with a bug seldom has so few states that all can be seen.
         options_{.all = call.adapter == nullptr || call.arguments.all,
                  .only = call.arguments.property,
@@ -239,6 +240,7 @@ class Tester {
   const Invocation& call_;
   std::vector<Job>& jobs_;
   unsigned workers_;
+  load::Shelf shelf_;
   Searcher searcher_;
   CheckOptions options_;
   /// For the jobs, these two counts and the console.

@@ -13,6 +13,7 @@ namespace settle::load {
 std::vector<Node> parseDocuments(std::string_view bytes, const std::string& file);
 
 /// A file that cannot be read is reported at `namedAt`.
+std::string readBytes(const std::filesystem::path& file, const Location& namedAt);
 std::vector<Node> readDocuments(const std::filesystem::path& file, const Location& namedAt);
 
 /// The value that kubectl gives a scalar without quotes. It follows YAML 1.1: `yes` is true, and `010` is 8.

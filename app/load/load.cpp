@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <system_error>
+#include <utility>
 
 #include "app/load/documents.hpp"
 #include "app/load/manifests.hpp"
@@ -48,38 +49,37 @@ Node readScenarioFile(const fs::path& file) {
 }
 
 /// Brings the scenario to the one form in which paths are followed and sections read.
-void normalise(Node& scenario, const fs::path& file) {
+void normalise(Node& scenario, const fs::path& file, const LoadOptions& options) {
   std::erase_if(scenario.children,
                 [](const Node& member) { return member.key.starts_with("x-") || member.key == "$schema"; });
-  inlineManifests(scenario, file);
+  inlineManifests(scenario, file, options.shelf);
   conform(scenario, scenarioShape(), "");
   spellOutFaults(scenario);
 }
 
-/// The scenario under a variant, which may be null, and the sets. It has no `variants` left.
-Node resolve(const Node& base, const Node& variant, const fs::path& file, const LoadOptions& options) {
-  Node scenario = base;
-  scenario.erase("variants");
+/// The scenario under a variant, which may be null, and the sets. It must have no `variants`.
+Node resolve(Node scenario, const Node& variant, const fs::path& file, const LoadOptions& options) {
   for (const char* key : {"description", "expect"}) {
     if (variant[key]) scenario.member(key, variant.place).assign(variant[key]);
   }
   overlay(scenario, variant["set"].children);
-  inlineManifests(scenario, file);
+  inlineManifests(scenario, file, options.shelf);
   std::vector<Node> settings;
   for (const std::string& argument : options.sets) {
     std::ranges::move(parseSetArgument(argument), std::back_inserter(settings));
   }
   overlay(scenario, settings);
   if (scenario["variants"]) scenario["variants"].fail("'variants' cannot be set; set the path itself");
-  normalise(scenario, file);
+  normalise(scenario, file, options);
   typeOptions(scenario, options.registry);
   return scenario;
 }
 
 /// The file's variants as overlays on `resolved`, which need no other file either.
-Json rebaseVariants(const Node& base, const Json& resolved, const fs::path& file, const LoadOptions& options) {
+Json rebaseVariants(const Node& base, const Node& all, const Json& resolved, const fs::path& file,
+                    const LoadOptions& options) {
   Json variants = Json::object();
-  for (const Node& variant : base["variants"].children) {
+  for (const Node& variant : all.children) {
     options.poll();
     try {
       const Json target = resolve(base, variant, file, options).json();
@@ -121,25 +121,26 @@ std::vector<Node> readOffered(const std::vector<fs::path>& paths) {
 }
 
 LoadedScenario loadNode(Node base, const fs::path& file, const LoadOptions& options) {
-  normalise(base, file);
-  const Node& variants = base["variants"];
+  normalise(base, file, options);
+  const Node variants = base["variants"];
+  base.erase("variants");
   if (!options.variant.empty() && !variants[options.variant]) {
     throw InputError(variants ? variants.where() : Location{file.string()},
                      unknown("variant", options.variant, variants.keys()));
   }
-  const Node scenario = resolve(base, variants[options.variant], file, options);
+  const Node scenario = resolve(variants ? base : std::exchange(base, {}), variants[options.variant], file, options);
   Json resolved = scenario.json();
-  if (variants) resolved.set("variants", rebaseVariants(base, resolved, file, options));
+  if (variants) resolved.set("variants", rebaseVariants(base, variants, resolved, file, options));
 
   LoadedScenario loaded{.description = scenario["description"].text(), .source = scenario["source"].text()};
   ClusterKinds kinds{.offered = readOffered(options.definitions)};
   for (const auto& [label, values] : combinations(scenario)) {
     options.poll();
     for (const auto& [name, value] : values.members()) resolved.edit("matrix").set(name, Json::array({value}));
-    Node one = withMatrixValues(scenario, values);
+    Node one = values.isNull() ? Node() : withMatrixValues(scenario, values);
     // A value from the matrix may have any type.
-    if (!values.isNull()) conform(one, scenarioShape(), "");
-    Scenario built = readScenario(one, values, options, kinds);
+    if (one) conform(one, scenarioShape(), "");
+    Scenario built = readScenario(one ? one : scenario, values, options, kinds);
     loaded.cases.push_back({label, std::move(built), kinds.definitions, resolved});
   }
   loaded.expectedViolations = expectedViolations(scenario["expect"], loaded.cases.front().scenario);

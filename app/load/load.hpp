@@ -11,6 +11,9 @@
 
 /// Scenario files, as docs/scenarios.md describes them. Every function here throws InputError.
 namespace settle {
+namespace load {
+class Shelf;
+}  // namespace load
 
 struct LoadOptions {
   /// Empty for the file as it stands.
@@ -23,6 +26,8 @@ struct LoadOptions {
   std::function<Operator(const Json& entry, const std::vector<api::Store>& stores)> goOperator;
   /// Files of CRDs, or folders of them. Each CRD is served unless the scenario has one of that name.
   std::vector<std::filesystem::path> definitions;
+  /// Spares parsing the files of manifests that an earlier load has read. May be null.
+  load::Shelf* shelf = nullptr;
   /// Both add to what the file says under `kubernetes`.
   bool fullDetail = false;
   std::set<std::string> disabledActors;

@@ -23,8 +23,13 @@ bool hasDataExtension(const fs::path& file) {
 /// The files that one scenario names, which share a limit.
 struct NamedFiles {
   fs::path scenarioFile;
+  Shelf* shelf = nullptr;
   std::size_t values = 0;
   std::size_t bytes = 0;
+
+  [[nodiscard]] std::vector<Node> read(const fs::path& file, const Location& namedAt) const {
+    return shelf != nullptr ? shelf->read(file, namedAt) : readDocuments(file, namedAt);
+  }
 
   void count(const Node& node) {
     ++values;
@@ -47,7 +52,7 @@ std::vector<Node> readManifests(const Node& name, NamedFiles& named) {
     if (file.stem() == "kustomization") {
       name.fail(fmt::format("{} is a kustomization: run `kubectl kustomize`, and name its output", file.string()));
     }
-    for (Node& document : readDocuments(file, name.where())) named.count(manifests.emplace_back(std::move(document)));
+    for (Node& document : named.read(file, name.where())) named.count(manifests.emplace_back(std::move(document)));
     if (named.values > mostValuesInAll || named.bytes > mostMebibytesInAll << 20U) {
       name.fail(fmt::format("with {}, the scenario's files pass the limit of {} values or {} MiB in all", file.string(),
                             mostValuesInAll, mostMebibytesInAll));
@@ -143,8 +148,8 @@ std::vector<fs::path> filesUnder(const fs::path& folder) {
   return files;
 }
 
-void inlineManifests(Node& scenario, const fs::path& scenarioFile) {
-  NamedFiles named{scenarioFile};
+void inlineManifests(Node& scenario, const fs::path& scenarioFile, Shelf* shelf) {
+  NamedFiles named{scenarioFile, shelf};
   inlineObjects(scenario, named);
   if (Node* stores = scenario.find("stores")) {
     for (Node& store : stores->children) inlineObjects(store, named);

@@ -68,7 +68,6 @@ std::vector<Combination> combinations(const Node& scenario) {
 }
 
 Node withMatrixValues(Node scenario, const Json& values) {
-  if (values.isNull()) return scenario;
   for (const char* key : {"objects", "stores", "controllers", "builtins", "past"}) {
     substituteIn(scenario, key, values, false);
   }

@@ -34,18 +34,21 @@ std::string pluralOf(std::string kind) {
   return kind.ends_with('y') ? kind.substr(0, kind.size() - 1) + "ies" : kind + "s";
 }
 
-/// The versions in which the scenario's manifests have the kind, in edits too.
-void collectVersions(const Node& node, const std::string& kind, const std::string& group,
-                     std::set<std::string>& found) {
-  if (node.isMap() && node["kind"].text() == kind && node["apiVersion"].text().starts_with(group + "/")) {
-    const std::string version = node["apiVersion"].text().substr(group.size() + 1);
-    if (letterLabelFault(version).empty()) found.insert(version);
+/// By kind and group.
+using UsedVersions = std::map<std::pair<std::string, std::string>, std::set<std::string>>;
+
+/// The versions in which the scenario's manifests have each kind, in edits too.
+void collectVersions(const Node& node, UsedVersions& found) {
+  const std::string& apiVersion = node["apiVersion"].text();
+  if (const std::size_t slash = apiVersion.rfind('/'); slash != std::string::npos) {
+    const std::string version = apiVersion.substr(slash + 1);
+    if (letterLabelFault(version).empty()) found[{node["kind"].text(), apiVersion.substr(0, slash)}].insert(version);
   }
-  for (const Node& child : node.children) collectVersions(child, kind, group, found);
+  for (const Node& child : node.children) collectVersions(child, found);
 }
 
 /// The CRD that an item of `kinds` stands for.
-Node schemalessDefinition(const Node& item, const Node& file) {
+Node schemalessDefinition(const Node& item, UsedVersions& usedVersions) {
   const std::size_t dot = item.text().find('.');
   const std::string kind = item.text().substr(0, dot);
   const std::string group = dot == std::string::npos ? "example.com" : item.text().substr(dot + 1);
@@ -54,8 +57,7 @@ Node schemalessDefinition(const Node& item, const Node& file) {
   version.setAt("schema.openAPIV3Schema",
                 Json::object({{"type", "object"}, {"x-kubernetes-preserve-unknown-fields", true}}));
   Json versions = Json::array({version});
-  std::set<std::string> used;
-  collectVersions(file, kind, group, used);
+  std::set<std::string>& used = usedVersions[{kind, group}];
   used.erase("v1");
   for (const std::string& name : used) versions.push(version.set("name", name).set("storage", false));
   Object definition("CustomResourceDefinition", "", pluralOf(kind) + "." + group);
@@ -68,7 +70,9 @@ Node schemalessDefinition(const Node& item, const Node& file) {
 std::vector<Manifest> collect(const Node& file) {
   std::vector<Manifest> manifests;
   if (file["kinds"].children.size() > mostKinds) file["kinds"].fail(tooManyKinds());
-  for (const Node& item : file["kinds"].children) manifests.push_back({"", schemalessDefinition(item, file)});
+  UsedVersions used;
+  if (file["kinds"]) collectVersions(file, used);
+  for (const Node& item : file["kinds"].children) manifests.push_back({"", schemalessDefinition(item, used)});
   for (Node& node : flatten(file["objects"])) manifests.push_back({"", std::move(node)});
   for (const Node& store : file["stores"].children) {
     for (Node& node : flatten(store["objects"])) manifests.push_back({store.key, std::move(node)});
@@ -79,23 +83,24 @@ std::vector<Manifest> collect(const Node& file) {
 void defineKinds(const std::vector<Manifest>& manifests, ClusterKinds& kinds) {
   std::vector<Object> definitions;
   std::vector<Location> places;
+  std::map<std::string, std::size_t> indexes;
   for (const Manifest& manifest : manifests) {
     if (!isDefinition(manifest)) continue;
     Object definition = withoutServerFields(manifest.node.json());
     definition.erase("status");
-    const auto earlier = std::ranges::find(definitions, definition.name(), &Object::name);
-    if (earlier == definitions.end()) {
+    const auto [first, isNew] = indexes.try_emplace(definition.name(), definitions.size());
+    if (isNew) {
       if (definitions.size() == mostKinds) manifest.node.fail(tooManyKinds());
       definitions.push_back(definition);
       places.push_back(manifest.node.where());
-    } else if ((*earlier)["spec"] != definition["spec"]) {
-      manifest.node.fail(fmt::format("the CRD {} is defined differently at {}", definition.name(),
-                                     places[earlier - definitions.begin()].text()));
+    } else if (definitions[first->second]["spec"] != definition["spec"]) {
+      manifest.node.fail(
+          fmt::format("the CRD {} is defined differently at {}", definition.name(), places[first->second].text()));
     }
   }
   for (const Node& node : kinds.offered) {
     Object definition = withoutServerFields(node.json()).erase("status");
-    if (!isDefinition({"", node}) || std::ranges::count(definitions, definition.name(), &Object::name) > 0) continue;
+    if (!isDefinition({"", node}) || !indexes.try_emplace(definition.name(), definitions.size()).second) continue;
     definitions.push_back(std::move(definition));
     places.push_back(node.where());
   }

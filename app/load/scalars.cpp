@@ -16,8 +16,11 @@
 namespace settle::load {
 namespace {
 
-constexpr std::array trueWords{"y", "Y", "yes", "Yes", "YES", "true", "True", "TRUE", "on", "On", "ON"};
-constexpr std::array falseWords{"n", "N", "no", "No", "NO", "false", "False", "FALSE", "off", "Off", "OFF"};
+constexpr std::array<std::string_view, 5> nullWords{"", "~", "null", "Null", "NULL"};
+constexpr std::array<std::string_view, 11> trueWords{"y",    "Y",    "yes", "Yes", "YES", "true",
+                                                     "True", "TRUE", "on",  "On",  "ON"};
+constexpr std::array<std::string_view, 11> falseWords{"n",     "N",     "no",  "No",  "NO", "false",
+                                                      "False", "FALSE", "off", "Off", "OFF"};
 
 /// Go writes a whole float without a point, so it reaches the API server as an integer.
 Json number(double value) {
@@ -46,7 +49,7 @@ std::optional<Json> integer(std::string_view text) {
 }  // namespace
 
 Json typedScalar(const std::string& text) {
-  if (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL") return nullptr;
+  if (std::ranges::find(nullWords, text) != nullWords.end()) return nullptr;
   if (std::ranges::find(trueWords, text) != trueWords.end()) return true;
   if (std::ranges::find(falseWords, text) != falseWords.end()) return false;
   if (std::string_view("+-.0123456789").find(text[0]) == std::string_view::npos) return text;

@@ -288,7 +288,7 @@ std::vector<Node> parseDocuments(std::string_view bytes, const std::string& file
   return builder.takeDocuments();
 }
 
-std::vector<Node> readDocuments(const std::filesystem::path& file, const Location& namedAt) {
+std::string readBytes(const std::filesystem::path& file, const Location& namedAt) {
   std::ifstream input(file, std::ios::binary);
   std::string text;
   std::array<char, 1U << 16U> block{};
@@ -298,7 +298,11 @@ std::vector<Node> readDocuments(const std::filesystem::path& file, const Locatio
   if (!input && !input.eof()) {
     throw InputError(namedAt, fmt::format("cannot read {}: {}", file.string(), std::generic_category().message(errno)));
   }
-  return parseDocuments(text, file.string());
+  return text;
+}
+
+std::vector<Node> readDocuments(const std::filesystem::path& file, const Location& namedAt) {
+  return parseDocuments(readBytes(file, namedAt), file.string());
 }
 
 }  // namespace settle::load

@@ -16,9 +16,8 @@ const Kind* findIf(const Kinds& kinds, Test test) {
   return found == kinds.end() ? nullptr : found->get();
 }
 
-std::string idFor(const Kinds& kinds, const Kind& kind) {
-  const bool taken = findIf(kinds, [&](const Kind& other) { return other.id == kind.name; }) != nullptr;
-  return taken ? kind.name + "." + kind.group : kind.name;
+std::string idFor(const Catalog& catalog, const Kind& kind) {
+  return catalog.find(kind.name) != nullptr ? kind.name + "." + kind.group : kind.name;
 }
 
 Kind kindOf(const BuiltIn& row) {
@@ -52,8 +51,8 @@ Catalog Catalog::cluster() {
     catalog.cluster_ = true;
     for (const BuiltIn& row : builtInKinds()) {
       Kind kind = kindOf(row);
-      kind.id = idFor(catalog.kinds_, kind);
-      catalog.kinds_.push_back(std::make_shared<const Kind>(std::move(kind)));
+      kind.id = idFor(catalog, kind);
+      catalog.put(std::move(kind));
     }
     return catalog;
   }();
@@ -67,14 +66,14 @@ Catalog Catalog::outside(const std::vector<std::string>& kinds, bool identicalWr
                 .identicalWriteChangesVersion = identicalWriteChangesVersion});
   Catalog catalog;
   for (const std::string& name : kinds) {
-    catalog.kinds_.push_back(std::make_shared<const Kind>(Kind{.id = name,
-                                                               .name = name,
-                                                               .group = "outside.settle.dev",
-                                                               .versions = {"v1"},
-                                                               .plural = lowerCase(name) + "s",
-                                                               .singular = lowerCase(name),
-                                                               .namespaced = false,
-                                                               .rules = rules}));
+    catalog.put({.id = name,
+                 .name = name,
+                 .group = "outside.settle.dev",
+                 .versions = {"v1"},
+                 .plural = lowerCase(name) + "s",
+                 .singular = lowerCase(name),
+                 .namespaced = false,
+                 .rules = rules});
   }
   return catalog;
 }
@@ -88,20 +87,29 @@ void Catalog::define(const Object& definition) {
       findIf(kinds_, [&](const Kind& each) { return each.group == kind.group && each.name == kind.name; });
   if (namesake != nullptr && namesake != earlier)
     throw DefinitionError("spec.names.kind", "is already in use in this group");
-  kind.id = earlier != nullptr ? earlier->id : idFor(kinds_, kind);
-  auto place = std::find_if(kinds_.begin(), kinds_.end(), [&](const auto& each) { return each.get() == earlier; });
-  if (place == kinds_.end()) place = kinds_.emplace(place);
+  kind.id = earlier != nullptr ? earlier->id : idFor(*this, kind);
+  put(std::move(kind));
+}
+
+/// In place of the one with its id, if there is one.
+void Catalog::put(Kind kind) {
+  const Kind*& indexed = byId_[kind.id];
+  const auto place =
+      indexed != nullptr ? std::ranges::find(kinds_, indexed, &Kinds::value_type::get) : kinds_.emplace(kinds_.end());
   *place = std::make_shared<const Kind>(std::move(kind));
+  indexed = place->get();
 }
 
 void Catalog::undefine(const Object& definition) {
   const Kind* kind =
       findResource(definition.at("spec.group").asString(), definition.at("spec.names.plural").asString());
-  if (kind != nullptr && kind->custom) std::erase_if(kinds_, [&](const auto& each) { return each.get() == kind; });
+  if (kind == nullptr || !kind->custom) return;
+  byId_.erase(kind->id);
+  std::erase_if(kinds_, [&](const auto& each) { return each.get() == kind; });
 }
 
 const Kind* Catalog::find(std::string_view id) const {
-  if (const Kind* kind = findIf(kinds_, [&](const Kind& each) { return each.id == id; })) return kind;
+  if (const auto found = byId_.find(id); found != byId_.end()) return found->second;
   const std::size_t dot = id.find('.');
   if (dot == std::string_view::npos) return nullptr;
   return findIf(kinds_,

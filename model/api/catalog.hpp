@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -55,7 +56,10 @@ class Catalog {
   [[nodiscard]] bool isCluster() const { return cluster_; }
 
  private:
+  void put(Kind kind);
+
   std::vector<std::shared_ptr<const Kind>> kinds_;
+  std::map<std::string, const Kind*, std::less<>> byId_;
   bool cluster_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "model/world/stepper.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace settle::world {
 namespace {
@@ -44,10 +45,10 @@ const std::vector<Stepper::NamedRule>& Stepper::rules() {
 const checker::Effects& Stepper::fire(checker::Rule rule, State& state) {
   const auto askWhole = [&](checker::Slot slot) { return state.read(slot); };
   return *byWholeSlots_.get({indexOf(rule)}, askWhole, [&](WholeMemo::Asked& slots) {
+    ++misses_;
     const auto note = [&](checker::Slot slot) {
-      if (std::ranges::count(slots, slot, &WholeMemo::Asked::value_type::first) == 0) {
-        slots.emplace_back(slot, state.read(slot));
-      }
+      if (indexOf(slot) >= lastMissOf_.size()) lastMissOf_.resize(indexOf(slot) + 1);
+      if (std::exchange(lastMissOf_[indexOf(slot)], misses_) != misses_) slots.emplace_back(slot, state.read(slot));
     };
     const auto ask = [&](Read read) {
       note(read.slot);

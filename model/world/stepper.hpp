@@ -44,6 +44,9 @@ class Stepper {
   Memo memo_;
   /// In front of the memo, by whole slots: a rule makes many reads in a few, and a step changes few.
   WholeMemo byWholeSlots_;
+  std::uint64_t misses_ = 0;
+  /// By slot, the last miss there that read it.
+  std::vector<std::uint64_t> lastMissOf_;
   std::uint32_t era_ = 0;
 };
 
