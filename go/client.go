@@ -6,6 +6,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -50,6 +51,34 @@ func write(ctx context.Context, object client.Object, send func(context.Context)
 	return err
 }
 
+// mergePatches holds the patch from one text to another.
+var mergePatches memo[[2]string, string]
+
+// remembering spares a patch from client.MergeFrom the comparison of two texts that have been compared before, which
+// is the dearest part of a write. The library keeps that pure function in a field.
+func remembering(patch client.Patch) client.Patch {
+	type creator = func(original, modified []byte, example any) ([]byte, error)
+	if reflect.TypeOf(patch) != reflect.TypeOf(client.MergeFrom(nil)) || patch.Type() != types.MergePatchType {
+		return patch
+	}
+	copied := reflect.New(reflect.TypeOf(patch).Elem())
+	copied.Elem().Set(reflect.ValueOf(patch).Elem())
+	field := copied.Elem().FieldByName("createPatch")
+	if !field.IsValid() || field.Type() != reflect.TypeFor[creator]() {
+		return patch
+	}
+	slot := (*creator)(field.Addr().UnsafePointer())
+	create := *slot
+	*slot = func(original, modified []byte, example any) ([]byte, error) {
+		text, err := mergePatches.get([2]string{string(original), string(modified)}, func() (string, error) {
+			made, err := create(original, modified, example)
+			return string(made), err
+		})
+		return []byte(text), err
+	}
+	return copied.Interface().(client.Patch)
+}
+
 func (c quickClient) Create(ctx context.Context, object client.Object, options ...client.CreateOption) error {
 	return write(ctx, object, func(ctx context.Context) error { return c.Client.Create(ctx, object, options...) })
 }
@@ -59,7 +88,7 @@ func (c quickClient) Update(ctx context.Context, object client.Object, options .
 }
 
 func (c quickClient) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.PatchOption) error {
-	return write(ctx, object, func(ctx context.Context) error { return c.Client.Patch(ctx, object, patch, options...) })
+	return write(ctx, object, func(ctx context.Context) error { return c.Client.Patch(ctx, object, remembering(patch), options...) })
 }
 
 func (c quickClient) Status() client.SubResourceWriter { return quickStatus{c.Client.Status()} }
@@ -78,5 +107,5 @@ func (s quickStatus) Patch(ctx context.Context, object client.Object, patch clie
 	if len(options) > 0 {
 		return s.SubResourceWriter.Patch(ctx, object, patch, options...)
 	}
-	return write(ctx, object, func(ctx context.Context) error { return s.SubResourceWriter.Patch(ctx, object, patch) })
+	return write(ctx, object, func(ctx context.Context) error { return s.SubResourceWriter.Patch(ctx, object, remembering(patch)) })
 }
