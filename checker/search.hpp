@@ -73,6 +73,11 @@ struct Progress {
 
 struct Options {
   unsigned threads = 1;
+  /// The first thread works alone until there are this many states, and so asks the system in the same order every
+  /// time.
+  std::uint64_t statesAlone = 0;
+  /// Called with the number of states whenever threads begin to work together.
+  std::function<void(std::uint64_t states)> onSharing;
   std::optional<std::uint64_t> maxStates;
   std::optional<std::uint64_t> maxBytes;
   std::optional<std::chrono::steady_clock::time_point> deadline;

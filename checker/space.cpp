@@ -70,6 +70,8 @@ Space::Space(Memo& memo, Monitor& monitor, const Options& options, bool keepEdge
     : memo_(memo),
       monitor_(monitor),
       mergedStage_(options.exactStages),
+      statesAlone_(options.statesAlone),
+      onSharing_(options.onSharing),
       visited_(monitor, memo.stepBits().words(), options.maxStates.value_or(kNoState)),
       levels_({Level{.end = 1}}, &monitor),
       crew_(options.threads) {
@@ -92,12 +94,14 @@ void Space::makeRoom() {
 
 void Space::forEach(std::size_t jobs, const Job& job) {
   Agenda agenda(jobs);
+  const bool alone = threads() == 1;
   while (agenda.left() != 0) {
     makeRoom();
     const auto work = [&](unsigned member) { agenda.work(monitor_, batches_[member], job); };
-    if (agenda.left() < kLeastSharedJobs) {
+    if (alone || agenda.left() < kLeastSharedJobs) {
       work(0);
     } else {
+      if (onSharing_) onSharing_(visited_.size());
       crew_.run(work);
     }
     monitor_.recall(false);
@@ -108,8 +112,8 @@ void Space::forEach(std::size_t jobs, const Job& job) {
 void Space::forEachBatch(Index begin, Index end, const RangeJob& job) {
   // Threads need several jobs each to end together.
   const std::size_t size =
-      crew_.size() == 1 ? Batch::kSize
-                        : std::clamp<std::size_t>((end - begin) / (8 * crew_.size()), Batch::kSize / 16, Batch::kSize);
+      threads() == 1 ? Batch::kSize
+                     : std::clamp<std::size_t>((end - begin) / (8 * threads()), Batch::kSize / 16, Batch::kSize);
   forEach((end - begin + size - 1) / size, [&](Batch& batch, std::size_t number) {
     const auto first = static_cast<Index>(begin + number * size);
     const std::size_t count = std::min<std::size_t>(size, end - first);

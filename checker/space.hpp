@@ -58,10 +58,13 @@ class Space {
 
  private:
   void makeRoom();
+  [[nodiscard]] unsigned threads() const { return visited_.size() < statesAlone_ ? 1 : crew_.size(); }
 
   Memo& memo_;
   Monitor& monitor_;
   unsigned mergedStage_;
+  std::uint64_t statesAlone_;
+  std::function<void(std::uint64_t)> onSharing_;
   Visited visited_;
   std::optional<Edges> edges_;
   Counted<Level> levels_;

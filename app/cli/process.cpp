@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
+#include <exception>
 #include <iostream>
 #include <string_view>
 
@@ -43,6 +44,26 @@ const std::atomic<bool>* catchSignals() {
   return &interrupted();
 }
 
+void complain(std::string_view what) {
+  const std::string message = "settle: " + report::printableLines(std::string(what)) + "\n";
+  std::ignore = write(STDERR_FILENO, message.data(), message.size());
+}
+
+/// A controller's run is ended by exceptions of settle's own, which are no std::exception.
+[[noreturn]] void onTerminate() {
+  try {
+    if (const std::exception_ptr thrown = std::current_exception()) std::rethrow_exception(thrown);
+  } catch (const std::exception& error) {
+    complain(error.what());
+  } catch (...) {
+    complain(
+        "a controller makes a call or reads an object in a destructor or a noexcept function, where settle "
+        "cannot end its run");
+    _exit(static_cast<int>(cli::Exit::BadInput));
+  }
+  std::abort();
+}
+
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
@@ -53,6 +74,7 @@ std::string variable(const char* name) {
 int runCommandLine(int argc, char** argv, const Registry& registry) {
   // A limit on file size should fail a write, as a full disk does, and not end the process half-way through one.
   std::signal(SIGXFSZ, SIG_IGN);
+  std::set_terminate(onTerminate);
   cli::LastWords lastWords;
   const Console console{.in = std::cin,
                         .out = std::cout,
@@ -64,15 +86,11 @@ int runCommandLine(int argc, char** argv, const Registry& registry) {
                         .lastWords = &lastWords};
   // Nothing can stop a thread that runs a controller's endless loop, short of ending the process.
   Watchdog watchdog(std::chrono::seconds(5), [&](const BrokenController& error) {
-    const auto complain = [](const std::exception& what) {
-      const std::string message = "settle: " + report::printableLines(what.what()) + "\n";
-      std::ignore = write(STDERR_FILENO, message.data(), message.size());
-    };
-    complain(error);
+    complain(error.what());
     try {
       lastWords.say(error);
     } catch (const std::exception& unwritten) {
-      complain(unwritten);
+      complain(unwritten.what());
     }
     std::cout.flush();
     _exit(static_cast<int>(cli::Exit::BadInput));

@@ -23,14 +23,24 @@ enum OwnGoal : std::uint8_t { Broken, Overgrown, OwnGoalCount };
 constexpr std::uint64_t mostDepartureStates = 200'000;
 constexpr std::uint64_t glanceStates = 5000;
 
+/// Until then, a search spends its time waiting for remote controllers, which more threads would not shorten.
+constexpr std::uint64_t remoteStatesAlone = 1'000'000;
+
+bool hasRemoteControllers(const Scenario& scenario) {
+  return std::ranges::any_of(scenario.processes, [](const Process& process) {
+    return std::ranges::any_of(process.program.controllers, &Reconciler::isRemote, &Controller::reconciler);
+  });
+}
+
 class Check {
  public:
-  Check(const Scenario& scenario, const CheckOptions& options)
+  Check(const Scenario& scenario, const CheckOptions& options, Allowance& allowance, std::uint64_t statesAlone)
       : scenario_(scenario),
         options_(options),
         world_(scenario, options.reduce),
         claims_(claimsToJudge(world_, options.only)),
-        allowance_(scenario.limits, options.interrupt, options.heldBytes) {
+        allowance_(allowance),
+        statesAlone_(statesAlone) {
     if (options.reduce) world_.context().veils = Veils::On;
   }
 
@@ -45,12 +55,19 @@ class Check {
     return result;
   }
 
+  /// Threads race to the first step that needs a new detail. A search that ends early may never come to the others, so
+  /// its trace can depend on who won. This is the size of the largest such race, or 0.
+  [[nodiscard]] std::uint64_t statesAtRace() const { return exhausted_ ? 0 : statesAtRace_; }
+
+  [[nodiscard]] bool wasLimited() const { return limited_ || interrupted(); }
+
  private:
   [[nodiscard]] bool interrupted() const { return options_.interrupt != nullptr && *options_.interrupt; }
 
   checker::Options searchOptions() {
     checker::Options searching = allowance_.forSearch(world_.context().pool);
     searching.threads = options_.threads;
+    searching.statesAlone = statesAlone_;
     if (glancing_) searching.maxStates = glanceStates;
     return searching;
   }
@@ -73,10 +90,8 @@ class Check {
   /// With slow controllers, a bug that the default schedule shows must not wait for every order of the steps before it.
   /// A short search comes first, since its counterexamples are the shortest.
   std::optional<CheckResult> glance() {
-    const bool slow = std::ranges::any_of(scenario_.processes, [](const Process& process) {
-      return std::ranges::any_of(process.program.controllers, &Reconciler::isRemote, &Controller::reconciler);
-    });
-    if (!slow || options_.all || scenario_.limits.states.value_or(~std::uint64_t{0}) <= glanceStates)
+    if (!hasRemoteControllers(scenario_) || options_.all ||
+        scenario_.limits.states.value_or(~std::uint64_t{0}) <= glanceStates)
       return std::nullopt;
     glancing_ = true;
     CheckResult result = world_.refining([&] { return searchAndJudge(); });
@@ -129,9 +144,15 @@ class Check {
       if (options_.onProgress) options_.onProgress(progress);
       stop = interrupted() || isHopeless(progress, searching);
     };
+    // It stands if the search has to start over.
+    const std::uint64_t earlierRace = statesAtRace_;
+    searching.onSharing = [&](std::uint64_t states) { statesAtRace_ = std::max(statesAtRace_, states); };
     checker::Report report;
     const auto cut = world_.within(allowance_, [&] { report = checker::search(world_, goals, searching); });
+    statesAtRace_ = earlierRace;
     if (cut) report = nothingFound(*cut);
+    exhausted_ = report.ending == Ending::Exhausted && !report.findings[Overgrown];
+
     // A search that ends before its first state cannot tell why.
     if (report.states == 0) report.ending = allowance_.spent().value_or(report.ending);
     if (report.ending == Ending::Interrupted && !interrupted()) report.ending = Ending::Timeout;
@@ -201,15 +222,30 @@ class Check {
   const CheckOptions& options_;
   World world_;
   std::vector<const Claim*> claims_;
-  Allowance allowance_;
+  Allowance& allowance_;
+  std::uint64_t statesAlone_;
+  std::uint64_t statesAtRace_ = 0;
   GrowthProbe growth_{world_, claims_, allowance_};
   bool restsKnown_ = false;
   bool glancing_ = false;
   bool limited_ = false;
+  bool exhausted_ = false;
 };
 
 }  // namespace
 
-CheckResult check(const Scenario& scenario, const CheckOptions& options) { return Check(scenario, options).run(); }
+// After a race, the check is made again, on one thread until it is past that point.
+CheckResult check(const Scenario& scenario, const CheckOptions& options) {
+  Allowance allowance(scenario.limits, options.interrupt, options.heldBytes);
+  std::optional<CheckResult> result;
+  for (std::uint64_t statesAlone = hasRemoteControllers(scenario) ? remoteStatesAlone : 0;;) {
+    Check attempt(scenario, options, allowance, statesAlone);
+    CheckResult next = attempt.run();
+    const bool finished = next.verdict != Verdict::Unchecked && !attempt.wasLimited();
+    if (!result || finished) result = std::move(next);
+    if (!finished || attempt.statesAtRace() == 0) return std::move(*result);
+    statesAlone = 2 * attempt.statesAtRace();
+  }
+}
 
 }  // namespace settle

@@ -1,23 +1,30 @@
 #include "model/world/clock.hpp"
 
+#include <algorithm>
+
 #include "model/objects/time.hpp"
 
 namespace settle::world {
 
-bool Clock::elapsed(Draft& draft, const std::string& since, std::chrono::seconds duration) {
+bool Clock::hasPassed(Draft& draft, const std::string& since, std::chrono::seconds duration) {
   if (duration.count() <= 0 || draft.rehearsing()) return true;
   requireDuration(duration);
+  return std::ranges::any_of(draft.table(part_), [&](Entry entry) {
+    const Json& deadline = context_.pool[entry.doc];
+    return deadline["seconds"].asInt() >= duration.count() && deadline["passed"].asString() >= since;
+  });
+}
+
+bool Clock::elapsed(Draft& draft, const std::string& since, std::chrono::seconds duration) {
+  if (hasPassed(draft, since, duration)) return true;
   Pool& pool = context_.pool;
   const KeyId key = pool.field(std::to_string(duration.count()));
-  Json own = Json::object({{"seconds", duration.count()}});
-  for (const Entry entry : draft.table(part_)) {
-    const Json& deadline = pool[entry.doc];
-    if (deadline["seconds"].asInt() >= duration.count() && deadline["passed"].asString() >= since) return true;
-    if (entry.key == key) own = deadline;
-  }
+  const Entry* earlier = find(draft.table(part_), key);
+  Json own = earlier != nullptr ? pool[earlier->doc] : Json::object({{"seconds", duration.count()}});
+  if (earlier != nullptr) draft.release(earlier->doc);
   // No step can have let it pass if nobody has asked before, although it may have.
   const bool passed = own["awaited"] != since && duration < context_.scenario.longTimers && draft.choose(2) == 1;
-  draft.release(pool.doc(own));
+
   if (passed) {
     own.set("passed", since);
     if (own["awaited"].asString() < since) own.erase("awaited");
@@ -71,6 +78,32 @@ bool Clock::pass(Draft& draft, bool longOnes) {
     draft.story->step = {.name = {"clock", formatDuration(durationOf(entry)) + " pass"}, .type = Step::Type::Timer};
   }
   return true;
+}
+
+// Any later question is about a time that the state holds, or about a new one. So a mark can move down to the latest
+// time that is held, and says nothing if a longer duration has passed since then too.
+void Clock::tidy(Draft& draft) {
+  const StandIn time{StandIn::Type::Time};
+  if (std::ranges::none_of(draft.released, [&](const StandIn& one) { return one.sameFamily(time); })) return;
+  Table deadlines = draft.table(part_);
+  if (deadlines.empty()) return;
+  Pool& pool = context_.pool;
+  std::set<std::string> held;
+  for (const Part part : draft.holders(time)) {
+    if (part == part_) continue;
+    for (const Entry entry : draft.table(part, Op::ordinals(time))) held.insert(time.at(indexOf(entry.key)).text());
+  }
+  std::ranges::sort(deadlines, std::greater{}, [&](Entry entry) { return pool[entry.doc]["seconds"].asInt(); });
+  Table kept;
+  std::string covered;
+  for (const Entry entry : deadlines) {
+    Json deadline = pool[entry.doc];
+    const auto above = held.upper_bound(deadline["passed"].asString());
+    deadline.erase("passed");
+    if (above != held.begin() && *std::prev(above) > covered) deadline.set("passed", covered = *std::prev(above));
+    if (deadline.contains("passed") || deadline.contains("awaited")) put(kept, {entry.key, pool.doc(deadline)});
+  }
+  draft.set(part_, pool.table(kept));
 }
 
 }  // namespace settle::world

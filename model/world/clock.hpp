@@ -16,6 +16,8 @@ class Clock {
  public:
   explicit Clock(Context& context) : context_(context), part_(context.layout.part("deadlines")) {}
 
+  /// Once true, it stays so.
+  bool hasPassed(Draft& draft, const std::string& since, std::chrono::seconds duration);
   /// If not, the deadline is pending from now on.
   bool elapsed(Draft& draft, const std::string& since, std::chrono::seconds duration);
   /// The rule that lets a short or a long deadline pass.
@@ -25,6 +27,9 @@ class Clock {
   bool goBy(Draft& draft);
   /// That rule offers the long durations that some run asks about. Throws Refined for a new one.
   void requireDuration(std::chrono::seconds duration);
+
+  /// A reduction, for the end of a step: forgets what no time in the state can ask about.
+  void tidy(Draft& draft);
 
  private:
   Context& context_;

@@ -41,6 +41,8 @@ class Details {
     ListOrder,
     /// Of a controller: that either error can stand for a call that took effect, and for one that did not.
     ErrorKinds,
+    /// Of a worker's number: that it can take a key although an earlier worker is idle, as in a trace.
+    LateWorkers,
   };
 
   template <class... Id>

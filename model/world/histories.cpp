@@ -205,14 +205,13 @@ Doc Histories::textDoc(const StandIn& standIn) {
 
 // What a reconcile sees once and never sends back cannot matter to it, however stale it gets.
 bool Histories::tracks(const Instance& instance, const StandIn& standIn) const {
-  return !context_.reduce || context_.details.keeps(Detail::Bindings, instance.controllerId, standIn.type,
-                                                    context_.layout.collectionOf(standIn).value_or(Collection{}));
+  return !context_.reduce ||
+         context_.details.keeps(Detail::Bindings, instance.controllerId, standIn.type, context_.layout.homeOf(standIn));
 }
 
 void Histories::track(const Instance& instance, const StandIn& standIn) {
   if (!context_.reduce) return;
-  context_.details.require(Detail::Bindings, instance.controllerId, standIn.type,
-                           context_.layout.collectionOf(standIn).value_or(Collection{}));
+  context_.details.require(Detail::Bindings, instance.controllerId, standIn.type, context_.layout.homeOf(standIn));
 }
 
 std::uint32_t Histories::ownOrdinal(const Instance& instance, const Table& local, const Table& earlier,
@@ -221,7 +220,7 @@ std::uint32_t Histories::ownOrdinal(const Instance& instance, const Table& local
   if (!seenBefore.empty()) track(instance, standIn);
   for (const Binding& binding : seenBefore) {
     if (standIn.type == Type::Version && standIn.ordinal < StandIn::present && binding.meant == standIn.ordinal) {
-      context_.details.require(Detail::VersionOrder, context_.layout.collectionOf(standIn).value_or(Collection{}));
+      context_.details.require(Detail::VersionOrder, context_.layout.homeOf(standIn));
     }
   }
   std::optional<std::uint32_t> same;

@@ -64,9 +64,7 @@ std::optional<Collection> Layout::collectionOf(const StandIn& standIn) const {
 
 bool Layout::isKnown(const StandIn& standIn) const { return !belongsToObject(standIn) || collectionOf(standIn); }
 
-Ids<2> Layout::classOf(const StandIn& standIn) const {
-  return ids(standIn.type, collectionOf(standIn).value_or(Collection{}));
-}
+Ids<2> Layout::classOf(const StandIn& standIn) const { return ids(standIn.type, homeOf(standIn)); }
 
 void Layout::noteHeld(Part part, Entry entry) {
   noted_.get(ids(part, entry.key, entry.doc), [&] {

@@ -51,6 +51,8 @@ class Layout {
   StandIn standInFor(StandIn::Type type, KeyId object);
   /// The collection of the object that a stand-in belongs to. None for a time, a name, or users' data of that shape.
   [[nodiscard]] std::optional<Collection> collectionOf(const StandIn& standIn) const;
+  /// What details about a stand-in are filed under: its collection, or the first if it has none.
+  [[nodiscard]] Collection homeOf(const StandIn& standIn) const { return collectionOf(standIn).value_or(Collection{}); }
   [[nodiscard]] bool isKnown(const StandIn& standIn) const;
 
   void noteHeld(Part part, Entry entry);

@@ -11,10 +11,6 @@ namespace {
 using Type = StandIn::Type;
 constexpr std::uint32_t present = StandIn::present;
 
-Collection collectionOf(const Context& context, const StandIn& standIn) {
-  return context.layout.collectionOf(standIn).value_or(Collection{});
-}
-
 /// Gives the held ordinals of the family, from `lowest` to `highest`, the numbers from `top` down.
 Renaming closeUp(Draft& draft, const StandIn& family, std::uint32_t lowest, std::uint32_t highest, std::uint32_t top) {
   Renaming renaming;
@@ -31,7 +27,7 @@ Renaming closeUp(Draft& draft, const StandIn& family, std::uint32_t lowest, std:
 Renaming versionRenaming(Draft& draft, const StandIn& family) {
   const Context& context = draft.context;
   Renaming renaming;
-  if (context.details.keeps(Detail::VersionOrder, collectionOf(context, family))) {
+  if (context.details.keeps(Detail::VersionOrder, context.layout.homeOf(family))) {
     renaming = draft.heartbeat ? closeUp(draft, family, staleVersion + 1, present, behindByHeartbeats)
                                : closeUp(draft, family, 0, present, staleVersion);
   } else if (draft.heartbeat) {
@@ -60,7 +56,7 @@ void renumber(Draft& draft) {
                                                            : closeUp(draft, family, 0, StandIn::ordinalLimit, present);
     Context& context = draft.context;
     if (context.veils == Veils::On && family.type != Type::Version && renaming.size() > 1) {
-      context.details.require(Detail::Gaps, family.type, collectionOf(context, family));
+      context.details.require(Detail::Gaps, family.type, context.layout.homeOf(family));
     }
     applyRenaming(draft, family, renaming);
   }
@@ -71,7 +67,7 @@ void closeGaps(Draft& draft) {
   std::set<StandIn> families;
   for (const StandIn& one : std::exchange(draft.released, {})) {
     const Context& context = draft.context;
-    if (context.layout.isKnown(one) && context.details.keeps(Detail::Gaps, one.type, collectionOf(context, one)))
+    if (context.layout.isKnown(one) && context.details.keeps(Detail::Gaps, one.type, context.layout.homeOf(one)))
       families.insert(one.at(present));
   }
   for (const StandIn& family : families) {

@@ -166,6 +166,7 @@ void learnDetails(World& world, const Script& script) {
   learnCachedKinds(world.context(), script);
   learnLiberties(world.context(), script);
   for (const StepName& step : script.steps) {
+    if (step.action == "reconcile") allowWorker(world.context(), step.actor);
     if (step.action == timeGoesBy) world.clock().requireDuration(std::chrono::seconds(step.choice.value_or(0)));
   }
 }

@@ -83,10 +83,6 @@ std::string unusedSeed(Draft& draft, const Instance& instance, const Json& targe
   return family.at(ordinal).text();
 }
 
-std::string workerName(const Instance& instance, std::size_t worker) {
-  return worker == 0 ? instance.name : fmt::format("{}/{}", instance.name, worker + 1);
-}
-
 }  // namespace
 
 Workers::Workers(Context& context, Histories& histories, Stores& stores, Caches& caches, Writes& writes, Clock& clock,
@@ -116,27 +112,29 @@ bool Workers::dequeue(Draft& draft, const Instance& instance, bool longTimers) {
   if (due.empty()) return false;
 
   const auto& reconciles = instance.reconciles;
-  const auto idle = std::find_if(reconciles.begin(), reconciles.end(),
-                                 [&](Part reconcile) { return draft.number(reconcile, Op::shape()) == 0; });
-  if (idle == reconciles.end() || !caches_.synced(draft, *instance.replica)) return false;
-  for (const Part other : reconciles) {
-    if (other == *idle) continue;
-    std::erase_if(due, [busy = histories_.keyOf(draft, other)](Entry entry) { return entry.key == busy; });
+  std::vector<std::size_t> idle;
+  for (std::size_t worker = 0; worker < reconciles.size(); ++worker) {
+    if (draft.number(reconciles[worker], Op::shape()) == 0) idle.push_back(worker);
+  }
+  if (idle.empty() || !caches_.synced(draft, *instance.replica)) return false;
+  for (std::size_t worker = 0; worker < reconciles.size(); ++worker) {
+    if (std::ranges::binary_search(idle, worker)) continue;
+    std::erase_if(due, [busy = histories_.keyOf(draft, reconciles[worker])](Entry entry) { return entry.key == busy; });
   }
   if (due.empty()) return false;
 
   const Entry taken = due[draft.choose(due.size())];
+  const std::size_t worker = roster_.assign(draft, instance, taken.key, idle);
   draft.outcome.serves = {context_.duty(instance.queue, taken.key)};
   draft.change(instance.queue, Op::erase(taken.key));
   if (draft.story != nullptr) {
     const std::string key = queueText(pool[taken.key]);
-    draft.story->step = {.name = {workerName(instance, indexOf(idle - reconciles.begin())), "reconcile", key},
-                         .type = Step::Type::Dequeue,
-                         .reconciling = key};
+    draft.story->step = {
+        .name = {workerName(instance, worker), "reconcile", key}, .type = Step::Type::Dequeue, .reconciling = key};
   }
   const bool byTimer =
       urgencyOf(taken) != Urgency::Ready && context_.details.keeps(Detail::TimerStarts, instance.controllerId);
-  moveTo(draft, instance, *idle, histories_.begin(instance, taken.key, byTimer));
+  moveTo(draft, instance, reconciles[worker], histories_.begin(instance, taken.key, byTimer));
   return true;
 }
 
@@ -263,6 +261,18 @@ Doc Workers::asSeen(const Instance& instance, Doc request, Doc answer, bool live
                                       sent.verb == api::Verb::List);
 }
 
+std::optional<std::string> Workers::storedStart(const Instance& instance, const Outgoing& outgoing) const {
+  const Json& since = context_.pool[outgoing.detail]["since"];
+  const auto times = standInsOf(since);
+  if (times.empty()) {
+    throw BrokenController(outgoing.call().where,
+                           fmt::format("controller {}: it measures from {}, which is neither from now() nor "
+                                       "from a kind that it names in readsTimesOf()",
+                                       instance.name, since.dump()));
+  }
+  return times.front().ordinal <= StandIn::present ? std::optional(times.front().text()) : std::nullopt;
+}
+
 Doc Workers::callLocally(Draft& draft, const Instance& instance, const Outgoing& outgoing, Value& local) {
   Pool& pool = context_.pool;
   const Json& detail = pool[outgoing.detail];
@@ -282,15 +292,8 @@ Doc Workers::callLocally(Draft& draft, const Instance& instance, const Outgoing&
       break;
     case Call::Type::Elapsed: {
       action = "ask the time";
-      const auto times = standInsOf(detail["since"]);
-      if (times.empty()) {
-        throw BrokenController(call.where,
-                               fmt::format("controller {}: it measures from {}, which is neither from now() nor "
-                                           "from a kind that it names in readsTimesOf()",
-                                           instance.name, detail["since"].dump()));
-      }
-      const bool stored = times.front().ordinal <= StandIn::present;
-      answer = stored && clock_.elapsed(draft, times.front().text(), std::chrono::seconds(detail["seconds"].asInt()));
+      const auto since = storedStart(instance, outgoing);
+      answer = since && clock_.elapsed(draft, *since, std::chrono::seconds(detail["seconds"].asInt()));
       break;
     }
     case Call::Type::Choose:
@@ -323,6 +326,12 @@ std::optional<Doc> Workers::answerAtOnce(Draft& draft, const Instance& instance,
     const bool shared = instance.replica->stateful || instance.reconciles.size() > 1;
     return shared ? std::nullopt : std::optional(callLocally(draft, instance, outgoing, local));
   }
+  if (outgoing.call().type == Call::Type::Elapsed) {
+    const auto since = storedStart(instance, outgoing);
+    const std::chrono::seconds duration(outgoing.call().detail["seconds"].asInt());
+    if (!since || !clock_.hasPassed(draft, *since, duration)) return std::nullopt;
+    return callLocally(draft, instance, outgoing, local);
+  }
   if (!caches_.isSettled(draft, *instance.replica, requestOf(instance, outgoing))) return std::nullopt;
   return readCache(draft, instance, outgoing);
 }
@@ -338,7 +347,9 @@ const Histories::Node& Workers::moveTo(Draft& draft, const Instance& instance, P
     draft.set(reconcile, position.local);
     const Call* call = std::get_if<Call>(&position.node->next.what);
     if (call == nullptr) break;
-    const bool mayBeFree = isMemoryCall(*call) || (context_.reduce && call->type == Call::Type::CachedRead);
+    const bool mayBeFree =
+        isMemoryCall(*call) ||
+        (context_.reduce && (call->type == Call::Type::CachedRead || call->type == Call::Type::Elapsed));
     // Two sets of new stand-ins in one step would collide.
     const auto answer =
         mayBeFree && draft.minted.empty() ? answerAtOnce(draft, instance, position.local) : std::nullopt;

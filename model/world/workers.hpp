@@ -4,6 +4,7 @@
 
 #include "model/world/clock.hpp"
 #include "model/world/histories.hpp"
+#include "model/world/roster.hpp"
 #include "model/world/writes.hpp"
 
 namespace settle::world {
@@ -37,6 +38,9 @@ class Workers {
   Doc inAnyOrder(Draft& draft, const Instance& instance, Doc request, Doc answer);
   /// The answer without what the controller does not look at.
   Doc asSeen(const Instance& instance, Doc request, Doc answer, bool live);
+  /// The time that a call asks about, unless it is a "now" of this reconcile that nothing has stored.
+  [[nodiscard]] std::optional<std::string> storedStart(const Instance& instance,
+                                                       const Histories::Outgoing& outgoing) const;
   Doc callLocally(Draft& draft, const Instance& instance, const Histories::Outgoing& outgoing, Value& local);
   std::optional<Doc> answerAtOnce(Draft& draft, const Instance& instance, Value& local);
   /// Gives the node at which the worker waits, or at which the reconcile has ended.
@@ -52,6 +56,7 @@ class Workers {
   Writes& writes_;
   Clock& clock_;
   const FaultBudgets& faults_;
+  Roster roster_;
   Part rehearsed_;
   Doc done_;
   Doc refused_;

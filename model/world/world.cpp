@@ -145,6 +145,7 @@ checker::Effects World::fire(checker::Rule rule, checker::Reader& state, std::ve
       taken = bodies_[indexOf(rule)](draft);
       if (taken) {
         renumber(draft);
+        clock_.tidy(draft);
         closeGaps(draft);
         effects.outcomes.push_back(draft.finish());
       }

@@ -269,6 +269,12 @@ TEST_CASE("a controller that never comes back is named, with its last call") {
   checkInOrder(desk.read("junit.xml"), {R"(errors="1")", "endless loop", "</testsuites>"});
 }
 
+TEST_CASE("a controller whose run cannot be ended is told why") {
+  Desk desk;
+  CHECK(runProcess(desk, {"check", desk.quirky("noexcept")}) == 2);
+  CHECK(has(desk.read("err"), "a destructor or a noexcept function"));
+}
+
 TEST_CASE("test keeps its results when a controller never comes back") {
   Desk desk;
   const std::string hangs = desk.quirky("hang");

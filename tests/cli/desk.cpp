@@ -36,6 +36,8 @@ Result reconcile(Client& client, const ObjectName& key, const std::string& quirk
   if (quirk == "lost") return client.get("Gadget", key).error;
   if (quirk == "signal") std::raise(greeting == "term" ? SIGTERM : SIGINT);
   while (quirk == "hang") std::this_thread::sleep_for(std::chrono::seconds(1));
+  if (quirk == "noexcept")
+    return keep(client, key.name, [&site = site]() noexcept { return site.label("tier") + site.uid(); }());
   if (quirk == "leak") {
     const auto [secret, failed] = client.get("Secret", {key.ns, "login"});
     if (failed) return failed;

@@ -264,3 +264,83 @@ edits:
   });
   CHECK(alwaysSame);
 }
+
+TEST_CASE("States do not differ in which worker has which key") {
+  const auto look = [](Client& client, const ObjectName& key) -> Result {
+    return client.live().get("Widget", key).error;
+  };
+  const Rig rig(widgets().workers(3).complete(look), R"yaml(
+objects:
+  - crd.yaml
+  - {kind: Widget, metadata: {name: a}, spec: {size: 1}}
+  - {kind: Widget, metadata: {name: b}, spec: {size: 1}}
+  - {kind: Widget, metadata: {name: c}, spec: {size: 1}}
+controllers: [{use: tested}])yaml");
+  // Before the start; then each key is queued, running or done.
+  CHECK(check(rig.load(noFaults), {}).states == 1 + (3 * 3 * 3));
+}
+
+TEST_CASE("A race between workers is found and replays, whichever of them a search takes") {
+  const unsigned workers = GENERATE(1U, 2U, 3U, 5U);
+  CAPTURE(workers);
+  const auto claim = forWidget([](Client& client, const Object& widget) -> Result {
+    if (widget.name() == "a" || !client.live().list("ConfigMap", widget.ns()).value.empty()) return {};
+    return client.create(childOf(widget, "ConfigMap", widget.name()));
+  });
+  const Rig rig(widgets().workers(workers).complete(claim), R"yaml(
+objects:
+  - crd.yaml
+  - {kind: Widget, metadata: {name: a}, spec: {size: 1}}
+  - {kind: Widget, metadata: {name: b}, spec: {size: 1}}
+  - {kind: Widget, metadata: {name: c}, spec: {size: 1}}
+controllers: [{use: tested}]
+properties: [{name: one, always: "objects('ConfigMap').size() <= 1"}])yaml");
+  CHECK(rig.violations(noFaults) == (workers == 1 ? Names{} : Names{"one"}));
+}
+
+TEST_CASE("What has passed since an old time still counts once the latest time is gone") {
+  const auto tidy = forWidget([](Client& client, const Object& widget) -> Result {
+    Json seen = client.recall("times");
+    if (seen.isNull()) {
+      client.remember("times", Json::array({client.now()}));
+      return requeueAfter(1s);
+    }
+    if (seen.size() == 1 && !widget.at("status.late").asBool()) {
+      client.remember("times", seen.push(client.now()));
+      return requeueAfter(1s);
+    }
+    if (seen.size() == 1)
+      return client.patchStatus(widget, Json().setAt("status.early", !client.elapsed(seen[0].asString(), 10s)));
+    if (!client.elapsed(seen[1].asString(), 30s)) return requeueAfter(30s);
+    if (Error err = client.patchStatus(widget, Json().setAt("status.late", true))) return err;
+    client.remember("times", Json::array({seen[0]}));
+    return requeueAfter(1s);
+  });
+  const Rig rig(widgets().complete(tidy), std::string(oneWidget) + R"yaml(
+properties:
+  - {name: never-early, forEach: Widget, always: "!self.?status.?early.orValue(false)"}
+  - {name: asks, forEach: Widget, eventuallyAlways: "has(self.status.early)"})yaml");
+  CHECK(rig.violations(noFaults).empty());
+}
+
+TEST_CASE("Threads that race to different details give the trace that one thread gives") {
+  constexpr int ways = 3000;
+  const auto wander = forWidget([](Client& client, const Object& widget) -> Result {
+    const auto way = client.choose(ways);
+    const auto [config, err] = client.get("ConfigMap", nameOf(widget));
+    if (way % 500 == 499 && config.at("data." + std::to_string(way)).isNull()) return client.remove(widget);
+    return err;
+  });
+  const Rig rig(widgets().complete(wander),
+                std::string(widgetAndConfig) + editsOfConfig +
+                    R"yaml(properties: [{name: stays, always: "exists('Widget', 'a')"}])yaml");
+  const CheckResult alone = check(rig.load(noFaults), {});
+  const CheckResult together = check(rig.load(noFaults), {.threads = 4});
+  CHECK(together.states == alone.states);
+  CHECK(together.transitions == alone.transitions);
+  const auto stepsOf = [](const CheckResult& result) {
+    return scriptOf(result.properties.at(0).trace.value_or(Trace{})).steps;
+  };
+  CHECK(!stepsOf(alone).empty());
+  CHECK((stepsOf(together) == stepsOf(alone)));
+}
