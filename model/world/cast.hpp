@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <map>
 #include <string>
@@ -96,5 +97,10 @@ class FaultBudgets {
 
 /// Each fault with the name that scenarios give it.
 std::vector<std::pair<std::string, const Fault*>> namedFaults(const Faults& faults);
+
+/// Those for which an API server lags behind.
+inline std::array<const Fault*, 2> staleServerFaults(const Scenario& scenario) {
+  return {&scenario.faults.staleRestarts, &scenario.faults.staleRelists};
+}
 
 }  // namespace settle::world

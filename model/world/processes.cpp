@@ -143,7 +143,7 @@ bool Processes::landLateWrite(Draft& draft, const Replica& replica) {
 }
 
 bool Processes::listFromThePast(Draft& draft, const Replica& replica) {
-  const Fault* fault = caches_.laggingServer(draft, replica);
+  const Fault* fault = caches_.servers().faultOf(draft, replica);
   const Role role = fault == nullptr ? Role::Down : replica.roleIn(draft);
   if (role == Role::Down) return false;
   // The fault was counted when the server began to lag.
@@ -153,7 +153,7 @@ bool Processes::listFromThePast(Draft& draft, const Replica& replica) {
   tell(draft, replica, restarts ? "restart" : "list again");
   if (draft.story != nullptr) draft.story->step.name.fault = restarts ? "stale restart" : "stale relist";
   if (restarts) become(draft, replica, role, Role::Down);
-  caches_.listFromLaggingServer(draft, replica, !restarts);
+  caches_.servers().listFrom(draft, replica, !restarts);
   if (restarts) become(draft, replica, Role::Down, firstRole(replica));
   return true;
 }

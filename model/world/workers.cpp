@@ -224,7 +224,7 @@ Doc Workers::callServer(Draft& draft, const Instance& instance, const Outgoing& 
 Doc Workers::readCache(Draft& draft, const Instance& instance, const Outgoing& outgoing) {
   const Doc request = requestOf(instance, outgoing);
   try {
-    return asSeen(instance, request, caches_.read(draft, *instance.replica, request), false);
+    return asSeen(instance, request, caches_.snapshots().read(draft, *instance.replica, request), false);
   } catch (const SelectorError& error) {
     throw BrokenController(outgoing.call().where, fmt::format("controller {}: {}", instance.name, error.what()));
   }
@@ -332,7 +332,7 @@ std::optional<Doc> Workers::answerAtOnce(Draft& draft, const Instance& instance,
     if (!since || !clock_.hasPassed(draft, *since, duration)) return std::nullopt;
     return callLocally(draft, instance, outgoing, local);
   }
-  if (!caches_.isSettled(draft, *instance.replica, requestOf(instance, outgoing))) return std::nullopt;
+  if (!caches_.snapshots().isSettled(draft, *instance.replica, requestOf(instance, outgoing))) return std::nullopt;
   return readCache(draft, instance, outgoing);
 }
 

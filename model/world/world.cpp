@@ -82,8 +82,8 @@ void World::add(checker::RuleInfo info, Body body) {
 
 std::vector<checker::RuleInfo> World::rules() {
   context_.layout.publish();
-  for (; cachesWithRules_ < caches_.used().size(); ++cachesWithRules_) {
-    const auto cache = caches_.used()[cachesWithRules_];
+  for (; cachesWithRules_ < caches_.snapshots().used().size(); ++cachesWithRules_) {
+    const auto cache = caches_.snapshots().used()[cachesWithRules_];
     add({fmt::format("c cache {} {}", cache.first->name, context_.layout[cache.second].name)},
         [this, cache](Draft& draft) { return caches_.catchUp(draft, *cache.first, cache.second); });
   }
