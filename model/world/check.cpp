@@ -47,6 +47,7 @@ class Check {
   CheckResult run() {
     if (const auto ending = world_.within(allowance_, [&] { scout(world_, growth_); }))
       return judge(nothingFound(*ending));
+    world_.context().scouting = false;
     restsKnown_ = learnFaultlessRests(world_, searchOptions());
     const std::optional<CheckResult> glimpsed = glance();
     CheckResult result = glimpsed ? *glimpsed : world_.refining([&] { return searchAndJudge(); });

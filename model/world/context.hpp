@@ -64,6 +64,8 @@ struct Context {
   const Scenario& scenario;
   bool reduce;
   Veils veils = Veils::Off;
+  /// While a new start costs little, it is worth one to learn what only saves states.
+  bool scouting = true;
   /// So many objects from one generateName can exist at once. A search sets it lower.
   static constexpr std::uint32_t walkGrowthBound = 96;
   std::uint32_t growthBound = walkGrowthBound;

@@ -9,7 +9,7 @@
 namespace settle::world {
 namespace {
 
-/// Each key costs a new start, so a controller with more of them does without.
+/// Each key costs a new start, so those beyond this many take any worker.
 constexpr std::size_t mostKeysApart = 16;
 
 }  // namespace
@@ -34,9 +34,12 @@ std::size_t Roster::assign(Draft& draft, const Instance& instance, KeyId key, st
     return offered[draft.choose(offered.size())];
   }
   std::set<Key>& keys = keys_[instance.controllerId];
-  if (keys.size() > mostKeysApart) return idle.front();
-  const auto [place, isNew] = keys.insert(context.pool[key]);
-  if (isNew) throw Refined{};
+  const auto place = keys.find(context.pool[key]);
+  if (place == keys.end()) {
+    if (context.veils != Veils::On || !context.scouting || keys.size() == mostKeysApart) return idle.front();
+    keys.insert(context.pool[key]);
+    throw Refined{};
+  }
   const std::size_t own = static_cast<std::size_t>(std::distance(keys.begin(), place)) % instance.reconciles.size();
   return std::ranges::binary_search(idle, own) ? own : idle.front();
 }

@@ -19,7 +19,7 @@ void allowWorker(Context& context, const std::string& name);
 /// key to one of them where it can: then states do not differ only in who has which key.
 class Roster {
  public:
-  /// `idle` is sorted and not empty. Throws Refined for a key that is new to the search.
+  /// `idle` is sorted and not empty. Throws Refined for a key that is new while scouting.
   std::size_t assign(Draft& draft, const Instance& instance, KeyId key, std::span<const std::size_t> idle);
 
  private:
