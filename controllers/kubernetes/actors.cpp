@@ -14,6 +14,7 @@ namespace {
 struct BuiltIn {
   const char* name;
   void (*plan)(Cluster&);
+  void (*planFor)(Cluster&, const api::Kind&) = nullptr;
   bool ofNodes = false;
   /// The detail without which it has nothing to do.
   const char* detail = nullptr;
@@ -60,7 +61,7 @@ void refuseAbsent(Cluster& cluster) {
 }
 
 constexpr std::array builtIns{
-    BuiltIn{.name = "garbage-collector", .plan = collectGarbage},
+    BuiltIn{.name = "garbage-collector", .plan = collectGarbage, .planFor = collectGarbageOf},
     BuiltIn{.name = "statefulset", .plan = syncStatefulSets},
     BuiltIn{.name = "deployment", .plan = syncDeployments},
     BuiltIn{.name = "replicaset", .plan = syncReplicaSets},
@@ -106,12 +107,15 @@ std::vector<Actor> actors(const std::string& store, const Settings& settings) {
   shared->fullDetail = settings.fullDetail || settings.live;
   std::vector<Actor> result;
   const auto add = [&](const BuiltIn& builtIn) {
-    auto plan = [builtIn, store, shared](api::View& view) {
-      Cluster cluster(view, store, *shared, builtIn.fieldManager);
-      builtIn.plan(cluster);
-      return cluster.takeWork();
+    const auto planner = [&](auto plan) {
+      return [plan, store, shared, manager = builtIn.fieldManager](api::View& view, const auto&... kind) {
+        Cluster cluster(view, store, *shared, manager);
+        plan(cluster, kind...);
+        return cluster.takeWork();
+      };
     };
-    result.push_back({.name = builtIn.name, .store = store, .plan = std::move(plan), .batches = settings.live});
+    result.push_back({.name = builtIn.name, .store = store, .plan = planner(builtIn.plan), .batches = settings.live});
+    if (builtIn.planFor != nullptr) result.back().planFor = planner(builtIn.planFor);
   };
   for (const BuiltIn& builtIn : builtIns) {
     const bool wanted = builtIn.detail == nullptr || shared->fullDetail || settings.details.contains(builtIn.detail);

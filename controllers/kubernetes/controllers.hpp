@@ -7,6 +7,7 @@
 namespace settle::kubernetes {
 
 void collectGarbage(Cluster& cluster);
+void collectGarbageOf(Cluster& cluster, const api::Kind& kind);
 void syncStatefulSets(Cluster& cluster);
 void syncDeployments(Cluster& cluster);
 void syncReplicaSets(Cluster& cluster);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 
 #include "controllers/kubernetes/controllers.hpp"
 #include "controllers/kubernetes/workloads.hpp"
@@ -37,24 +38,13 @@ Object ownerIdentity(const Object& object) {
 
 class Collector {
  public:
-  explicit Collector(Cluster& cluster) : cluster_(cluster) {
-    for (const auto& kind : cluster.catalog().kinds()) {
-      // The collector does not watch Events.
-      if (kind->name == "Event" && !kind->custom) continue;
-      for (const Object& object : cluster.list(kind->id, graphNode)) {
-        nodes_.push_back(&object);
-        for (const Json& owner : object.metadata()["ownerReferences"].items()) {
-          dependents_[owner["uid"].asString()].push_back({&object, owner["blockOwnerDeletion"].asBool()});
-        }
-      }
-    }
-  }
+  explicit Collector(Cluster& cluster) : cluster_(cluster) {}
 
-  void run() {
-    for (const Object* node : nodes_) {
-      if (orphansDependents(*node)) orphanDependents(*node);
-      if (deletesDependents(*node)) finishForeground(*node);
-      if (!node->terminating()) judgeByOwners(*node);
+  void run(const api::Kind& kind) {
+    for (const Object& node : nodesOf(kind)) {
+      if (orphansDependents(node)) orphanDependents(node);
+      if (deletesDependents(node)) finishForeground(node);
+      if (!node.terminating()) judgeByOwners(node);
     }
   }
 
@@ -64,8 +54,27 @@ class Collector {
     bool blocks;
   };
 
+  /// The collector does not watch Events.
+  Objects nodesOf(const api::Kind& kind) {
+    return kind.name == "Event" && !kind.custom ? Objects() : cluster_.list(kind.id, graphNode);
+  }
+
+  /// This reads every kind, which most decisions do not need.
+  const std::vector<Dependent>& dependentsOf(const Object& owner) {
+    if (!dependents_) {
+      dependents_.emplace();
+      for (const auto& kind : cluster_.catalog().kinds()) {
+        for (const Object& object : nodesOf(*kind)) {
+          for (const Json& reference : object.metadata()["ownerReferences"].items())
+            (*dependents_)[reference["uid"].asString()].push_back({&object, reference["blockOwnerDeletion"].asBool()});
+        }
+      }
+    }
+    return (*dependents_)[owner.uid()];
+  }
+
   void orphanDependents(const Object& owner) {
-    const auto& dependents = dependents_[owner.uid()];
+    const auto& dependents = dependentsOf(owner);
     for (const Dependent& dependent : dependents) {
       cluster_.patchMetadata("orphan it from " + cluster_.keyOf(owner).text(), *dependent.object, "ownerReferences",
                              ownersWithout(*dependent.object, owner.uid()));
@@ -80,7 +89,7 @@ class Collector {
   }
 
   void finishForeground(const Object& owner) {
-    const auto& dependents = dependents_[owner.uid()];
+    const auto& dependents = dependentsOf(owner);
     if (std::none_of(dependents.begin(), dependents.end(), [](const Dependent& one) { return one.blocks; })) {
       cluster_.removeFinalizer("no dependent blocks it", owner, foregroundFinalizer);
     }
@@ -111,9 +120,9 @@ class Collector {
   }
 
   void collect(const Object& object, bool awaited) {
-    const auto& dependents = dependents_[object.uid()];
     std::string_view policy = "Background";
-    if (awaited && !dependents.empty()) {
+    if (awaited && !dependentsOf(object).empty()) {
+      const auto& dependents = dependentsOf(object);
       const bool cycle = std::any_of(dependents.begin(), dependents.end(),
                                      [](const Dependent& one) { return deletesDependents(*one.object); });
       if (cycle && unblock(object)) return;
@@ -139,13 +148,18 @@ class Collector {
   }
 
   Cluster& cluster_;
-  std::vector<const Object*> nodes_;
+
   /// By the owner's uid.
-  std::map<std::string_view, std::vector<Dependent>> dependents_;
+  std::optional<std::map<std::string_view, std::vector<Dependent>>> dependents_;
 };
 
 }  // namespace
 
-void collectGarbage(Cluster& cluster) { Collector(cluster).run(); }
+void collectGarbage(Cluster& cluster) {
+  Collector collector(cluster);
+  for (const auto& kind : cluster.catalog().kinds()) collector.run(*kind);
+}
+
+void collectGarbageOf(Cluster& cluster, const api::Kind& kind) { Collector(cluster).run(kind); }
 
 }  // namespace settle::kubernetes

@@ -35,6 +35,9 @@ struct Actor {
   Location where;
   /// A live run may do all the work of one plan, one piece for each object, before it plans again.
   bool batches = false;
+  /// Optional: the share of `plan` that starts from the objects of one kind of `store`. A search takes the shares one
+  /// by one, and so need not plan anew for each combination of kinds.
+  std::function<std::vector<Work>(api::View&, const api::Kind&)> planFor;
 };
 
 }  // namespace settle

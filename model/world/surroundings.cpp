@@ -14,15 +14,15 @@ Surroundings::Surroundings(Context& context, const std::deque<Replica>& replicas
       writes_(writes),
       workers_(workers),
       faults_(faults),
-
       records_(context.scenario.edits.list.size()) {}
 
-std::vector<Surroundings::Offer> Surroundings::offersOf(Draft& draft, const Actor& actor) {
+std::vector<Surroundings::Offer> Surroundings::offersOf(Draft& draft, const Actor& actor,
+                                                        std::optional<Collection> share) {
   DraftView view(draft, stores_);
   std::vector<Offer> offers;
   std::vector<Work> plan;
   try {
-    plan = actor.plan(view);
+    plan = share ? actor.planFor(view, *context_.layout[*share].kind) : actor.plan(view);
   } catch (const std::invalid_argument& error) {
     throw InputError(actor.where, fmt::format("actor {}: {}", actor.name, error.what()));
   }
@@ -38,11 +38,12 @@ std::vector<Surroundings::Offer> Surroundings::offersOf(Draft& draft, const Acto
   return offers;
 }
 
-bool Surroundings::act(Draft& draft, std::size_t actor) {
+bool Surroundings::act(Draft& draft, std::size_t actor, std::optional<Collection> share) {
   const Actor& acting = context_.scenario.actors[actor];
   if (draft.story != nullptr)
     draft.story->step = {.name = {acting.name}, .type = Step::Type::Work, .where = acting.where};
-  const auto& offers = offers_.get({indexOf(actor)}, draft, [&] { return offersOf(draft, acting); });
+  const auto& offers = offers_.get({indexOf(actor), indexOf(share.value_or(Collection{}))}, draft,
+                                   [&] { return offersOf(draft, acting, share); });
   if (offers.empty()) return false;
   if (!acting.store.empty() &&
       draft.number(stores_.outage(api::storeNamed(context_.scenario.stores, acting.store))) != 0) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,7 +15,8 @@ class Surroundings {
   Surroundings(Context& context, const std::deque<Replica>& replicas, Stores& stores, Writes& writes, Workers& workers,
                const FaultBudgets& faults);
 
-  bool act(Draft& draft, std::size_t actor);
+  /// With a kind, only its share of the work (Actor::planFor).
+  bool act(Draft& draft, std::size_t actor, std::optional<Collection> share = std::nullopt);
   bool edit(Draft& draft);
   /// Ends the bring-up, once no queued reconcile has anything left to do.
   bool settle(Draft& draft);
@@ -40,7 +42,7 @@ class Surroundings {
     bool creates = false;
   };
 
-  std::vector<Offer> offersOf(Draft& draft, const Actor& actor);
+  std::vector<Offer> offersOf(Draft& draft, const Actor& actor, std::optional<Collection> share);
   [[nodiscard]] bool budgetExcuses(const EditRecord& record) const;
 
   Context& context_;

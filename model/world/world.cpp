@@ -21,6 +21,7 @@ World::World(const Scenario& scenario, bool reduce) : context_(scenario, reduce)
                      fmt::format("a search starts from at most {} objects", mostObjects));
   }
   for (std::size_t actor = 0; actor < scenario.actors.size(); ++actor) {
+    if (scenario.actors[actor].planFor) continue;
     add({fmt::format("b actor {:04}", actor)}, [this, actor](Draft& draft) { return surroundings_.act(draft, actor); });
   }
   for (const Replica& replica : replicas_) addRulesOf(replica);
@@ -64,6 +65,18 @@ void World::addRulesOf(const Replica& replica) {
   }
 }
 
+void World::addSharesOf(Collection collection) {
+  const Layout::CollectionInfo& info = context_.layout[collection];
+  const auto& kinds = info.store->catalog.kinds();
+  const auto position = std::ranges::find(kinds, info.kind, [](const auto& kind) { return &*kind; }) - kinds.begin();
+  const std::vector<Actor>& actors = context_.scenario.actors;
+  for (std::size_t actor = 0; actor < actors.size(); ++actor) {
+    if (!actors[actor].planFor || actors[actor].store != info.store->name) continue;
+    add({fmt::format("b actor {:04} {:05}", actor, position)},
+        [this, actor, collection](Draft& draft) { return surroundings_.act(draft, actor, collection); });
+  }
+}
+
 World::Unveiling::Unveiling(World& world) : world_(world), details_(world.context_.details) {
   world.context_.veils = Veils::Lifted;
 }
@@ -82,6 +95,9 @@ void World::add(checker::RuleInfo info, Body body) {
 
 std::vector<checker::RuleInfo> World::rules() {
   context_.layout.publish();
+  for (const Collection collection : context_.layout.usedCollections()) {
+    if (collectionsWithRules_.insert(collection).second) addSharesOf(collection);
+  }
   for (; cachesWithRules_ < caches_.snapshots().used().size(); ++cachesWithRules_) {
     const auto cache = caches_.snapshots().used()[cachesWithRules_];
     add({fmt::format("c cache {} {}", cache.first->name, context_.layout[cache.second].name)},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <vector>
 
 #include "model/world/allowance.hpp"
@@ -86,6 +87,7 @@ class World final : public checker::System {
 
   void add(checker::RuleInfo info, Body body);
   void addRulesOf(const Replica& replica);
+  void addSharesOf(Collection collection);
 
   Context context_;
   std::deque<Replica> replicas_{castOf(context_)};
@@ -103,6 +105,7 @@ class World final : public checker::System {
   std::vector<checker::RuleInfo> rules_;
   std::vector<Body> bodies_;
   std::size_t cachesWithRules_ = 0;
+  std::set<Collection> collectionsWithRules_;
   Allowance* allowance_ = nullptr;
 };
 
