@@ -53,7 +53,9 @@ Doc Pool::doc(const Json& json) {
 
 KeyId Pool::key(const Key& key) {
   const KeyId id = keys_.intern(key);
-  if (indexOf(id) == keyStandIns_.size()) keyStandIns_.push_back(standInsOf(Json::array({key.ns, key.name})));
+  if (indexOf(id) < keyStandIns_.size()) return id;
+  keyStandIns_.push_back(standInsOf(Json::array({key.ns, key.name})));
+  names_.push_back({scopes_.intern({key.store, key.kind, key.ns}), keys_[id].name});
   return id;
 }
 
@@ -62,7 +64,11 @@ Value Pool::number(std::int64_t number) { return number == 0 ? Value{} : table({
 std::int64_t Pool::numberIn(Value value) const { return value == Value{} ? 0 : docs_[tables_[value][0].doc].asInt(); }
 
 Table Pool::byName(Table table) const {
-  std::sort(table.begin(), table.end(), [&](Entry left, Entry right) { return keys_[left.key] < keys_[right.key]; });
+  std::sort(table.begin(), table.end(), [&](Entry left, Entry right) {
+    const Name& one = names_[indexOf(left.key)];
+    const Name& other = names_[indexOf(right.key)];
+    return one.scope == other.scope ? one.text < other.text : keys_[left.key] < keys_[right.key];
+  });
   return table;
 }
 

@@ -68,12 +68,21 @@ class Pool {
   struct KeyHash {
     std::size_t operator()(const Key& key) const;
   };
+  /// The keys of a table mostly differ in their names alone.
+  struct Name {
+    /// The rest of the key.
+    std::uint32_t scope = 0;
+    std::string_view text;
+  };
 
   void addAliased(const Json& value, std::vector<StandIn>& sorted) const;
 
   std::unordered_map<std::string, StandIn> aliases_;
   Interner<Json, Doc, JsonHash> docs_;
   Interner<Key, KeyId, KeyHash> keys_;
+  Interner<Key, std::uint32_t, KeyHash> scopes_;
+  /// By key.
+  std::vector<Name> names_;
   Interner<Table, Value, BytesHash> tables_;
   std::deque<std::optional<std::vector<StandIn>>> docStandIns_;
   std::deque<std::vector<StandIn>> keyStandIns_;
