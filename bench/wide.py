@@ -76,6 +76,17 @@ class Bench:
         run, _, _ = self.search("check", {"objects": [folder, inputs.named("Thing0", "a", spec={})]})
         return run, sum(Path(file).stat().st_size for file in files) // 1024, "KiB"
 
+    def variants(self, count: int) -> Timing:
+        definition = self.write("shared/crd.json", inputs.definition(0, 60))
+        scenario = inputs.mirrors(1, 1)
+        scenario["objects"].append(definition)
+        scenario["variants"] = {f"v{index}": {"set": {"objects[0].spec.value": f"v{index}"}} for index in range(count)}
+        return self.test(self.write("variants.json", scenario))
+
+    def merge(self, keys: int) -> Timing:
+        run, _, _ = self.search("check", inputs.wide_map(keys))
+        return run, keys, "key"
+
     def serve(self, work: Callable[[Client], int], unit: str, scenario: Json | None = None) -> Timing:
         files = [self.write("served.json", scenario)] if scenario else []
         since = time.perf_counter()
@@ -140,6 +151,13 @@ def create(count: int, client: Client) -> int:
     return count
 
 
+def create_services(count: int, client: Client) -> int:
+    for index in range(count):
+        service = inputs.named("Service", f"s{index}", spec={"ports": [{"port": 80}]})
+        client.call("POST", "/api/v1/namespaces/default/services", service)
+    return count
+
+
 def list_and_page(count: int, client: Client) -> int:
     create(count, client)
     listed = sum(len(client.call("GET", CONFIG_MAPS)["items"]) for _ in range(10))
@@ -200,6 +218,9 @@ def searches(bench: Bench) -> Iterator[tuple[str, Callable[[], Timing]]]:
     yield "check: 10 children, 3 CRs, 5 replicas, 4 edits", partial(bench.search, "check", large, *cap)
     yield "simulate: 10 children", partial(bench.search, "simulate", small, "--runs", "100")
     yield "simulate: 10 children, 3 CRs, 5 replicas, 4 edits", partial(bench.search, "simulate", large, "--runs", "10")
+    for keys in (2000, 20000):
+        yield f"check: writes of {keys:,} keys", partial(bench.merge, keys)
+    yield "test: 12 variants with a large CRD", partial(bench.variants, 12)
     yield "test: one folder", partial(bench.test, "scenarios/cert-manager")
     yield "test: all scenarios", partial(bench.test, "scenarios")
 
@@ -232,6 +253,8 @@ def start_ups(bench: Bench) -> Iterator[tuple[str, Callable[[], Timing]]]:
 def servers(bench: Bench) -> Iterator[tuple[str, Callable[[], Timing]]]:
     for count in (1000, 10000):
         yield f"serve: create {count:,} objects", partial(bench.serve, partial(create, count), "object")
+    for count in (300, 3000):
+        yield f"serve: create {count:,} Services", partial(bench.serve, partial(create_services, count), "object")
     for count in (1000, 10000):
         yield f"serve: 20 lists of {count:,}", partial(bench.serve, partial(list_and_page, count), "item")
     for count in (500, 5000):

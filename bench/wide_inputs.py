@@ -63,6 +63,16 @@ def long_run(rounds: int, secrets: int) -> Json:
     }
 
 
+def wide_map(keys: int) -> Json:
+    """One edit adds so many keys before the present ones, and another erases those."""
+    present = {f"k{index}": "v" for index in range(keys)}
+    added = named("ConfigMap", "c", apiVersion="v1", data={f"j{index}": "v" for index in range(keys)})
+    return {
+        "objects": [named("ConfigMap", "c", data=present)],
+        "edits": {"anyOf": [{"apply": added}, {"patch": "ConfigMap/c", "merge": {"data": dict.fromkeys(present)}}]},
+    }
+
+
 def definition(index: int, groups: int) -> Json:
     """A CRD with about forty schema nodes for each group of fields."""
     field = {"type": "string", "default": "x", "pattern": "^[a-z]+$", "description": "What it is for. " * 12}

@@ -85,8 +85,8 @@ class Json {
   /// Writers make what is missing on the way, and throw JsonError on a value of another type.
   Json& set(std::string_view key, Json value);
   Json& setAt(std::string_view path, Json value);
-  /// As set() and erase() for each in turn, but they move the other members once, not once for each. The keys must
-  /// not lie in this value alone.
+  /// As set() and erase() for each in turn, but the other members move once, not once for each. A key must not be a
+  /// view of this value's own.
   Json& setAll(std::vector<Member> members);
   Json& eraseAll(std::vector<std::string_view> keys);
   Json& push(Json item);

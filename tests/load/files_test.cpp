@@ -1,6 +1,7 @@
 // Files as people save them, and the limits on them.
 #include <sys/stat.h>
 
+#include "app/load/shelf.hpp"
 #include "app/load/yaml.hpp"
 #include "tests/load/fixture.hpp"
 #include "tests/support/catch.hpp"
@@ -44,6 +45,24 @@ TEST_CASE("scalars have the types that kubectl gives them") {
       {"{on: 1, 'off': 2, 0x10: 3}", R"({"16":3,"off":2,"true":1})"},
   };
   for (const auto& [text, json] : cases) CHECK(parsed(text) == "[" + json + "]");
+}
+
+TEST_CASE("loads that share a shelf see each file as it is now") {
+  Folder folder;
+  load::Shelf shelf;
+  const auto valueWith = [&](const std::vector<std::string>& sets) {
+    const LoadedScenario loaded = folder.load("objects: [map.yaml]", {.sets = sets, .shelf = &shelf});
+    return loaded.cases.at(0).scenario.objects.back().manifest.at("data.a");
+  };
+  folder.write("map.yaml", "{kind: ConfigMap, metadata: {name: m}, data: {a: one}}");
+  CHECK(valueWith({"objects[0].data.a=set"}) == "set");
+  CHECK(valueWith({}) == "one");
+  folder.write("map.yaml", "{kind: ConfigMap, metadata: {name: m}, data: {a: two}}");
+  CHECK(valueWith({}) == "two");
+  folder.write("map.yaml", "kind: ConfigMap\nmetadata: {}");
+  for (int time = 0; time < 2; ++time) {
+    CHECK(folder.error("objects: [map.yaml]", {.shelf = &shelf}) == "map.yaml:1:1: a manifest needs 'metadata.name'");
+  }
 }
 
 TEST_CASE("the ways of saving a document give the same value") {

@@ -42,6 +42,35 @@ TEST_CASE("bad JSON and writes into the wrong type are errors") {
   CHECK_THROWS_AS(Json::array().edit(std::size_t{0}), JsonError);
 }
 
+TEST_CASE("text is read and written with its escapes, numbers and layout") {
+  const Json value = Json::parse(
+      R"({"z": 1, "a\"": [[], {}, -1, 1.0, 1e30, 18446744073709551615, null, true], "z": {"": "\u00e9\u007f\u0001\\/\n"}})");
+  CHECK(value.dump() ==
+        "{\"a\\\"\":[[],{},-1,1.0,1e+30,1.8446744073709552e+19,null,true],"
+        "\"z\":{\"\":\"é\x7f\\u0001\\\\/\\n\"}}");
+  CHECK(Json::parse(value.dump(3)) == value);
+  CHECK(Json::parse(R"({"a": [1, []], "b": {}})").dump(2) == "{\n  \"a\": [\n    1,\n    []\n  ],\n  \"b\": {}\n}");
+  CHECK(Json("a\xff").dump() == "\"a\uFFFD\"");
+  const auto nested = [](std::size_t depth) { return std::string(depth, '[') + "1" + std::string(depth, ']'); };
+  CHECK(Json::parse(nested(Json::maxDepth)).dump() == nested(Json::maxDepth));
+  CHECK_THROWS_AS(Json::parse(nested(Json::maxDepth + 1)), JsonError);
+  CHECK_THROWS_AS(Json::parse("1 2"), JsonError);
+}
+
+TEST_CASE("changing many members at once is as changing each in turn") {
+  for (const int size : {0, 5, 40}) {
+    Json original = Json::object();
+    for (int index = 0; index < size; ++index) original.set(std::to_string(index), index);
+    const std::uint64_t hash = original.hash();
+    const Json expected = Json(original).erase("3").erase("none").erase("1").set("x", 2).set("2", {}).set("-", 3);
+    const Json changed = Json(original).eraseAll({"3", "none", "1"}).setAll({{"x", 1}, {"2", {}}, {"x", 2}, {"-", 3}});
+    CHECK(changed == expected);
+    CHECK(changed.contains("2"));
+    CHECK_FALSE(changed.contains("3"));
+    CHECK(Json::parse(original.dump()).hash() == hash);
+  }
+}
+
 TEST_CASE("an object keeps each finalizer once") {
   Object object("Pod", "default", "a");
   CHECK(object.addFinalizer("x/y"));

@@ -122,6 +122,25 @@ TEST_CASE("the pages of a list show one moment") {
   }
 }
 
+TEST_CASE("a Service holds its address and port until it lets them go") {
+  const Served server;
+  const std::string services = "/api/v1/namespaces/default/services";
+  const auto create = [&](const char* name, const char* address, int port) {
+    Json spec = Json::object({{"type", "NodePort"}, {"clusterIP", address}});
+    spec.edit("ports").push(Json::object({{"port", 80}, {"nodePort", port}}));
+    return server.send("POST", services, named(name).set("spec", spec).dump()).code;
+  };
+  REQUIRE(create("a", "10.96.7.1", 30001) == 201);
+  CHECK(server.send("PATCH", services + "/a", R"({"metadata":{"labels":{"x":"1"}}})").ok());
+  CHECK(create("b", "10.96.7.1", 30002) == 422);
+  CHECK(create("b", "10.96.7.2", 30001) == 422);
+  CHECK(server.send("PATCH", services + "/a", R"({"spec":{"ports":[{"port":80,"nodePort":30003}]}})").ok());
+  CHECK(create("b", "10.96.7.2", 30001) == 201);
+  CHECK(create("c", "10.96.7.3", 30003) == 422);
+  CHECK(server.send("DELETE", services + "/a").ok());
+  CHECK(create("c", "10.96.7.1", 30003) == 201);
+}
+
 TEST_CASE("a watch replays changes as its selector sees them") {
   const Served server;
   const Object start = server.create(maps, named("a"));
