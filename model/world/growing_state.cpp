@@ -1,5 +1,8 @@
 #include "model/world/growing_state.hpp"
 
+#include <algorithm>
+#include <iterator>
+
 namespace settle::world {
 
 GrowingState::OpenTable& GrowingState::tableOf(checker::Slot slot) {
@@ -9,12 +12,7 @@ GrowingState::OpenTable& GrowingState::tableOf(checker::Slot slot) {
 
 Value GrowingState::read(checker::Slot slot) {
   OpenTable& table = tableOf(slot);
-  if (!table.interned) {
-    Table all;
-    all.reserve(table.entries.size());
-    for (const auto& [key, doc] : table.entries) all.push_back({key, doc});
-    table.interned = pool_.table(all);
-  }
+  if (!table.interned) table.interned = pool_.table(table.entries);
   return *table.interned;
 }
 
@@ -52,7 +50,7 @@ std::vector<Value> GrowingState::values() {
 Table GrowingState::within(OpenTable& table, const Reach& reach) {
   Table reached;
   const auto add = [&](KeyId key) {
-    if (const auto found = table.entries.find(key); found != table.entries.end()) put(reached, {key, found->second});
+    if (const Entry* found = find(table.entries, key)) put(reached, *found);
   };
   for (const KeyId key : reach.keys) add(key);
   for (const StandIn& family : reach.families) {
@@ -64,12 +62,13 @@ Table GrowingState::within(OpenTable& table, const Reach& reach) {
 void GrowingState::replace(OpenTable& table, const Table& before, const Table& after) {
   if (before == after) return;
   table.interned.reset();
-  for (const Entry entry : before) {
-    if (find(after, entry.key) == nullptr) table.entries.erase(entry.key);
-  }
-  for (const Entry entry : after) {
-    if (const Entry* old = find(before, entry.key); old != nullptr && *old == entry) continue;
-    table.entries[entry.key] = entry.doc;
+  Table gone;
+  Table changed;
+  std::ranges::set_difference(before, after, std::back_inserter(gone), {}, &Entry::key, &Entry::key);
+  std::ranges::set_difference(after, before, std::back_inserter(changed));
+  if (!gone.empty()) std::erase_if(table.entries, [&](Entry entry) { return find(gone, entry.key) != nullptr; });
+  for (const Entry entry : changed) {
+    put(table.entries, entry);
     for (const auto held : {pool_.standIns(entry.key), pool_.standIns(entry.doc)}) {
       for (const StandIn& one : held) table.holders[one.at(0)].insert(entry.key);
     }

@@ -24,7 +24,8 @@ class GrowingState final : public checker::Reader {
 
  private:
   struct OpenTable {
-    std::map<KeyId, Doc> entries;
+    /// A new key mostly has the highest id so far, and goes to the end.
+    Table entries;
     /// By family, the keys of the entries that hold it, or once did.
     std::map<StandIn, std::set<KeyId>> holders;
     std::optional<Value> interned;

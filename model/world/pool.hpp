@@ -27,7 +27,7 @@ enum class KeyId : std::uint32_t {};
 struct Entry {
   KeyId key{};
   Doc doc{};
-  bool operator==(const Entry&) const = default;
+  auto operator<=>(const Entry&) const = default;
 };
 
 /// Every part of a state (a kind's objects, a cache, a queue, a reconcile) is a table, so that one piece of code reads,
