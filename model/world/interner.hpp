@@ -88,9 +88,8 @@ struct IdsHash {
   template <std::size_t N>
   std::size_t operator()(const Ids<N>& all) const {
     std::uint64_t hash = 0;
-    for (std::size_t index = 0; index < N; index += 2) {
-      const std::uint64_t next = index + 1 < N ? all[index + 1] : 0;
-      hash = (hash + all[index] + (next * 0xD6E8FEB86659FD93U)) * 0x9E3779B97F4A7C15U;
+    for (const std::uint32_t id : all) {
+      hash = (hash + id) * 0x9E3779B97F4A7C15U;
       hash ^= hash >> 32U;
     }
     return hash;
