@@ -76,7 +76,8 @@ class Sweep {
 
   /// Sweeps all that these states reach. Gives up, and returns false, when too many states are open.
   bool run(Index begin, Index end, std::size_t mostOpen) {
-    for (Index root = begin; root < end; ++root) {
+    // From the last, since most edges lead to later states: then many a root is done at once, in the order of memory.
+    for (Index root = end; root-- > begin;) {
       if (graph_.swept(root) == Swept::No && !descend(root, mostOpen)) return false;
     }
     return true;
@@ -184,7 +185,7 @@ Components newComponents(Space& space) {
   std::atomic<bool> gaveUp = false;
   const std::size_t jobs = (states + kRootsPerJob - 1) / kRootsPerJob;
   space.forEach(jobs, [&](Batch&, std::size_t job) {
-    const auto begin = static_cast<Index>(job * kRootsPerJob);
+    const auto begin = static_cast<Index>((jobs - 1 - job) * kRootsPerJob);
     const Index end = std::min<Index>(begin + kRootsPerJob, states);
     if (!Sweep(space, result, mutex).run(begin, end, kMostOpenWhenShared)) gaveUp = true;
   });
