@@ -48,6 +48,7 @@ std::string withErrorsSwapped(std::string_view text) {
 
 Json withErrorsSwapped(const Json& value) {
   if (value.isString()) return withErrorsSwapped(std::string_view(value.asString()));
+  if (!mentionsError(value)) return value;
   Json swapped = value;
   for (std::size_t index = 0; index < value.items().size(); ++index)
     swapped.edit(index) = withErrorsSwapped(value[index]);
