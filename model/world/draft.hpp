@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <map>
 #include <optional>
 #include <string>
@@ -37,6 +38,9 @@ class Choices {
   std::size_t choose(std::size_t count);
   /// Moves on to the next way. False if there is none.
   bool advance();
+
+  /// For Draft::once.
+  std::any common;
 
  private:
   std::vector<std::pair<std::size_t, std::size_t>> takenAndCount_;
@@ -89,6 +93,13 @@ class Draft {
   Outlook::Epoch epoch();
 
   std::size_t choose(std::size_t count) { return count > 1 && choices_ != nullptr ? choices_->choose(count) : 0; }
+  /// What the first way of this step computed before its first choice or change. A step may ask for one such thing.
+  template <class Compute>
+  auto once(Compute compute) {
+    if (choices_ == nullptr) return compute();
+    if (!choices_->common.has_value()) choices_->common = compute();
+    return std::any_cast<decltype(compute())>(choices_->common);
+  }
   [[nodiscard]] bool rehearsing() const { return choices_ == nullptr; }
   /// A copy that goes on as a rehearsal, and is thrown away.
   [[nodiscard]] Draft rehearsal() const;

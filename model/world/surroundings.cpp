@@ -42,8 +42,10 @@ bool Surroundings::act(Draft& draft, std::size_t actor, std::optional<Collection
   const Actor& acting = context_.scenario.actors[actor];
   if (draft.story != nullptr)
     draft.story->step = {.name = {acting.name}, .type = Step::Type::Work, .where = acting.where};
-  const auto& offers = offers_.get({indexOf(actor), indexOf(share.value_or(Collection{}))}, draft,
-                                   [&] { return offersOf(draft, acting, share); });
+  const auto& offers = *draft.once([&] {
+    return &offers_.get({indexOf(actor), indexOf(share.value_or(Collection{}))}, draft,
+                        [&] { return offersOf(draft, acting, share); });
+  });
   if (offers.empty()) return false;
   if (!acting.store.empty() &&
       draft.number(stores_.outage(api::storeNamed(context_.scenario.stores, acting.store))) != 0) {
