@@ -132,10 +132,11 @@ class Stores::DraftStorage final : public api::Storage {
 
   /// The initial objects get their places in time at once, to spare renumbering them all for each.
   [[nodiscard]] StandIn creationTime(const Key& key) const {
-    const auto& all = context_.scenario.objects;
-    const auto later =
-        std::find_if(all.rbegin(), all.rend(), [&](const InitialObject& one) { return one.key == key; }) - all.rbegin();
-    return turn_ == 0U ? serverTime.at(StandIn::present - indexOf(later)) : serverTime;
+    if (turn_ != 0U) return serverTime;
+    const auto later = stores_.laterObjects_.find(key);
+    return serverTime.at(StandIn::present - indexOf(later != stores_.laterObjects_.end()
+                                                        ? later->second
+                                                        : context_.scenario.objects.size()));
   }
 
   Change* changeOf(const Key& key) {
@@ -183,6 +184,8 @@ Stores::Stores(Context& context) : context_(context) {
   for (const Process& process : scenario.processes) {
     orderedTimes_.insert(process.program.readsTimesOf.begin(), process.program.readsTimesOf.end());
   }
+  std::size_t later = scenario.objects.size();
+  for (const InitialObject& object : scenario.objects) laterObjects_[object.key] = --later;
   for (const api::Store& store : scenario.stores) outages_.push_back(context.layout.part("outage of " + store.name));
 }
 

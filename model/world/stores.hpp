@@ -69,6 +69,8 @@ class Stores {
 
   Context& context_;
   std::set<std::string> orderedTimes_;
+  /// For each initial object, how many come after it.
+  std::map<Key, std::size_t> laterObjects_;
   std::vector<Part> outages_;
   Cache<1, Prepared> prepared_;
   LookMemo<Handled> handled_;
