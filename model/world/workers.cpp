@@ -104,11 +104,14 @@ Workers::Workers(Context& context, Histories& histories, Stores& stores, Caches&
 bool Workers::dequeue(Draft& draft, const Instance& instance, bool longTimers) {
   const Pool& pool = context_.pool;
   const auto urgencyOf = [&](Entry entry) { return static_cast<Urgency>(pool[entry.doc].asInt()); };
-  Table due = pool.byName(draft.table(instance.queue));
-  // The rule that waits for nothing speaks for every key.
-  for (const Entry entry : longTimers ? Table{} : due)
-    draft.waiting.push_back(context_.duty(instance.queue, entry.key));
-  std::erase_if(due, [&](Entry entry) { return (urgencyOf(entry) == Urgency::LongTimer) != longTimers; });
+  Table due = draft.once([&] {
+    Table queued = pool.byName(draft.table(instance.queue));
+    // The rule that waits for nothing speaks for every key.
+    for (const Entry entry : longTimers ? Table{} : queued)
+      draft.waiting.push_back(context_.duty(instance.queue, entry.key));
+    std::erase_if(queued, [&](Entry entry) { return (urgencyOf(entry) == Urgency::LongTimer) != longTimers; });
+    return queued;
+  });
   if (due.empty()) return false;
 
   const auto& reconciles = instance.reconciles;
