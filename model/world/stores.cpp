@@ -66,6 +66,21 @@ class Stores::DraftStorage final : public api::Storage {
   Object put(const Key& key, Object object) override { return record(key, std::move(object), false); }
   Object erase(const Key& key, Object last) override { return record(key, std::move(last), true); }
 
+  std::function<bool(const Json&)> allocated() override {
+    const Table& services = draft_.table(context_.layout[collectionOf({request_.key.store, "Service"})].part);
+    return [this, &services](const Json& value) {
+      Pool& pool = context_.pool;
+      return std::ranges::any_of(services, [&, sought = pool.doc(value)](Entry service) {
+        const std::vector<Doc>& held = stores_.allocations_.get(ids(service.doc), [&] {
+          std::vector<Doc> all;
+          for (const Json& one : api::allocationsOf(pool[service.doc])) all.push_back(pool.doc(one));
+          return all;
+        });
+        return std::ranges::count(held, sought) > 0;
+      });
+    };
+  }
+
   std::string newUid(const Key& key) override {
     const StandIn fixed = standIn(Type::FixedUid, key);
     if (turn_) return fixed.at(*turn_).text();

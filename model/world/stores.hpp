@@ -73,6 +73,8 @@ class Stores {
   std::map<Key, std::size_t> laterObjects_;
   std::vector<Part> outages_;
   Cache<1, Prepared> prepared_;
+  /// Of each version of a Service.
+  mutable Cache<1, std::vector<Doc>> allocations_;
   LookMemo<Handled> handled_;
   std::map<Collection, std::vector<Entry>> versionsSeen_;
 };
