@@ -1,7 +1,7 @@
 // Json to and from text: the one file that pays for nlohmann/json's header.
 #include <fmt/core.h>
 
-#include <algorithm>
+
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <ostream>
@@ -76,68 +76,30 @@ class JsonBuilder final : public nlohmann::json_sax<nlohmann::json> {
   std::string key_;
 };
 
-/// Lays out a value as the library would, which writes only its own trees. It spells doubles and escapes.
-struct JsonWriter {
-  int indent = -1;
-  std::string text;
-
-  void write(const Json& value, int depth) {
-    switch (value.type()) {
-      case Json::Type::Null:
-        text += "null";
-        break;
-      case Json::Type::Bool:
-        text += value.asBool() ? "true" : "false";
-        break;
-      case Json::Type::Int:
-        text += std::to_string(value.asInt());
-        break;
-      case Json::Type::Double:
-        text += nlohmann::json(value.asDouble()).dump();
-        break;
-      case Json::Type::String:
-        quote(value.asString());
-        break;
-      case Json::Type::Array:
-        enclose('[', value.items(), ']', depth);
-        break;
-      case Json::Type::Object:
-        enclose('{', value.members(), '}', depth);
-        break;
-    }
+nlohmann::json toLibrary(const Json& value) {
+  nlohmann::json result;
+  switch (value.type()) {
+    case Json::Type::Null:
+      break;
+    case Json::Type::Bool:
+      return value.asBool();
+    case Json::Type::Int:
+      return value.asInt();
+    case Json::Type::Double:
+      return value.asDouble();
+    case Json::Type::String:
+      return value.asString();
+    case Json::Type::Array:
+      result = nlohmann::json::array();
+      for (const Json& item : value.items()) result.push_back(toLibrary(item));
+      break;
+    case Json::Type::Object:
+      result = nlohmann::json::object();
+      for (const auto& [key, member] : value.members()) result.emplace(key, toLibrary(member));
+      break;
   }
-
-  void write(const Json::Member& member, int depth) {
-    quote(member.first);
-    text += ':';
-    if (indent >= 0) text += ' ';
-    write(member.second, depth);
-  }
-
-  template <class Part>
-  void enclose(char opening, std::span<const Part> parts, char closing, int depth) {
-    text += opening;
-    for (const Part& part : parts) {
-      if (&part != parts.data()) text += ',';
-      breakLine(depth + 1);
-      write(part, depth + 1);
-    }
-    if (!parts.empty()) breakLine(depth);
-    text += closing;
-  }
-
-  void breakLine(int depth) {
-    if (indent >= 0) text.append(1, '\n').append(static_cast<std::size_t>(depth) * indent, ' ');
-  }
-
-  void quote(const std::string& string) {
-    if (std::ranges::all_of(string, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; })) {
-      ((text += '"') += string) += '"';
-    } else {
-      text += nlohmann::json(string).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-    }
-  }
-};
+  return result;
+}
 
 }  // namespace
 
@@ -148,9 +110,7 @@ Json Json::parse(std::string_view text) {
 }
 
 std::string Json::dump(int indent) const {
-  JsonWriter writer{indent};
-  writer.write(*this, 0);
-  return std::move(writer.text);
+  return toLibrary(*this).dump(indent, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
 std::ostream& operator<<(std::ostream& out, const Json& value) { return out << value.dump(); }
