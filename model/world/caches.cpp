@@ -5,9 +5,32 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 
 namespace settle::world {
 namespace {
+
+/// Each cache that may begin to lag doubles the ways that a write can go.
+void requireFewEnoughCaches(const Context& context, const std::deque<Replica>& replicas) {
+  constexpr unsigned most = 16;
+  const Fault& cacheLag = context.scenario.faults.cacheLag;
+  if (cacheLag.limit) return;
+  std::map<Collection, unsigned> caches;
+  for (const Replica& replica : replicas) {
+    std::set<Collection> watched;
+    for (const Instance& instance : replica.instances) watched.insert(instance.watched.begin(), instance.watched.end());
+    for (const Collection collection : watched) {
+      const Layout::CollectionInfo& info = context.layout[collection];
+      if (!FaultBudgets::covers(cacheLag, {replica.process, nullptr, info.store, info.kind}) ||
+          ++caches[collection] <= most)
+        continue;
+      throw InputError(context.scenario.where,
+                       fmt::format("more than {} processes watch {}, and any of them may lag at each write; "
+                                   "set faults.cacheLag to a number",
+                                   most, info.name));
+    }
+  }
+}
 
 /// What watches commonly go by to tell whom an object concerns: its labels, and its owners' names. 0 for no object.
 std::uint64_t addressOf(const Object& object) {
@@ -73,7 +96,9 @@ Caches::Caches(Context& context, const std::deque<Replica>& replicas, Stores& st
       handlers_(context, stores, snapshots_),
       servers_(context, replicas, snapshots_, handlers_, faults),
       unsynced_(context.pool.field("unsynced")),
-      behind_(context.pool.field("behind")) {}
+      behind_(context.pool.field("behind")) {
+  requireFewEnoughCaches(context, replicas);
+}
 
 void Caches::propagate(Draft& draft, const std::vector<Change>& changes) {
   const Fault& cacheLag = context_.scenario.faults.cacheLag;

@@ -69,7 +69,11 @@ Ids<2> Layout::classOf(const StandIn& standIn) const { return ids(standIn.type, 
 void Layout::noteHeld(Part part, Entry entry) {
   noted_.get(ids(part, entry.key, entry.doc), [&] {
     const auto note = [&](const StandIn& standIn) {
-      if (isKnown(standIn) && holders_[classOf(standIn)].known.insert(part).second) ++revision_;
+      if (!isKnown(standIn)) return;
+      Holders& holders = holders_[classOf(standIn)];
+      if (!holders.known.insert(part).second) return;
+      newHolders_.push_back(&holders);
+      ++revision_;
     };
     for (const StandIn& standIn : pool_.standIns(entry.doc)) note(standIn);
     for (const StandIn& standIn : pool_.standIns(entry.key)) {
@@ -80,9 +84,12 @@ void Layout::noteHeld(Part part, Entry entry) {
 }
 
 void Layout::publish() {
-  if (std::exchange(publishedRevision_, revision_) == revision_) return;
-  for (PartInfo& part : parts_) part.published = part.slot;
-  for (auto& [kind, holders] : holders_) holders.published.assign(holders.known.begin(), holders.known.end());
+  for (; publishedSlots_ < partsBySlot_.size(); ++publishedSlots_) {
+    PartInfo& part = parts_[indexOf(partsBySlot_[publishedSlots_])];
+    part.published = part.slot;
+  }
+  for (Holders* holders : std::exchange(newHolders_, {}))
+    holders->published.assign(holders->known.begin(), holders->known.end());
 }
 
 }  // namespace settle::world

@@ -85,7 +85,9 @@ class Layout {
   std::map<Ids<2>, Holders> holders_;
   Cache<3, bool> noted_;
   std::uint64_t revision_ = 0;
-  std::uint64_t publishedRevision_ = 0;
+  std::size_t publishedSlots_ = 0;
+  /// Those that have news to publish.
+  std::vector<Holders*> newHolders_;
 };
 
 }  // namespace settle::world

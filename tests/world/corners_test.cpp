@@ -135,3 +135,11 @@ TEST_CASE("A trace replays although a read that it lists needs no step in that r
     CHECK(rig.violations() == Names{"no-lost-wakeup"});
   }
 }
+
+TEST_CASE("So many caches that a write could go too many ways are refused, unless their lags are counted") {
+  std::string controllers;
+  for (int number = 0; number < 17; ++number) controllers += "{use: tested, name: c" + std::to_string(number) + "}, ";
+  const Rig rig(widgets().complete(forWidget(copySize)), "objects: [crd.yaml]\ncontrollers: [" + controllers + "]");
+  CHECK_THROWS_WITH(check(rig.load(), {}), Catch::Matchers::EndsWith("set faults.cacheLag to a number"));
+  CHECK(check(rig.load("faults.cacheLag=1,limits.states=10"), {}).states == 10);
+}
