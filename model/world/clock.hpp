@@ -16,8 +16,6 @@ class Clock {
  public:
   explicit Clock(Context& context) : context_(context), part_(context.layout.part("deadlines")) {}
 
-  /// Once true, it stays so.
-  bool hasPassed(Draft& draft, const std::string& since, std::chrono::seconds duration);
   /// If not, the deadline is pending from now on.
   bool elapsed(Draft& draft, const std::string& since, std::chrono::seconds duration);
   /// The rule that lets a short or a long deadline pass.
@@ -32,6 +30,8 @@ class Clock {
   void tidy(Draft& draft);
 
  private:
+  bool hasPassed(Draft& draft, const std::string& since, std::chrono::seconds duration);
+
   Context& context_;
   Part part_;
   std::set<std::chrono::seconds> longDurations_;

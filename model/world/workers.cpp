@@ -329,12 +329,6 @@ std::optional<Doc> Workers::answerAtOnce(Draft& draft, const Instance& instance,
     const bool shared = instance.replica->stateful || instance.reconciles.size() > 1;
     return shared ? std::nullopt : std::optional(callLocally(draft, instance, outgoing, local));
   }
-  if (outgoing.call().type == Call::Type::Elapsed) {
-    const auto since = storedStart(instance, outgoing);
-    const std::chrono::seconds duration(outgoing.call().detail["seconds"].asInt());
-    if (!since || !clock_.hasPassed(draft, *since, duration)) return std::nullopt;
-    return callLocally(draft, instance, outgoing, local);
-  }
   if (!caches_.snapshots().isSettled(draft, *instance.replica, requestOf(instance, outgoing))) return std::nullopt;
   return readCache(draft, instance, outgoing);
 }
@@ -350,9 +344,8 @@ const Histories::Node& Workers::moveTo(Draft& draft, const Instance& instance, P
     draft.set(reconcile, position.local);
     const Call* call = std::get_if<Call>(&position.node->next.what);
     if (call == nullptr) break;
-    const bool mayBeFree =
-        isMemoryCall(*call) ||
-        (context_.reduce && (call->type == Call::Type::CachedRead || call->type == Call::Type::Elapsed));
+    // A question about the time always takes a step: they have one name, so a replay tells them apart by counting.
+    const bool mayBeFree = isMemoryCall(*call) || (context_.reduce && call->type == Call::Type::CachedRead);
     // Two sets of new stand-ins in one step would collide.
     const auto answer =
         mayBeFree && draft.minted.empty() ? answerAtOnce(draft, instance, position.local) : std::nullopt;

@@ -51,6 +51,23 @@ TEST_CASE("A trace outlives an added read, and tells a fix from a divergence") {
         }))) == Replay::Ending::Diverged);
 }
 
+TEST_CASE("A trace replays in which some questions about the time are settled and others open") {
+  const auto ask = forWidget([](Client& client, const Object& widget) -> Result {
+    const std::string since = widget.at("metadata.creationTimestamp").asString();
+    if (!client.elapsed(since, std::chrono::seconds(10))) return requeueAfter(std::chrono::seconds(10));
+    const bool soon = client.elapsed(since, std::chrono::seconds(5));
+    return client.patchStatus(widget,
+                              Json().setAt("status.late", client.elapsed(since, std::chrono::seconds(20)) && soon));
+  });
+  const Rig rig(widgets().readsTimesOf("Widget").complete(ask), std::string(oneWidget) + R"yaml(
+properties: [{name: in-time, forEach: Widget, always: "!self.?status.?late.orValue(false)"}])yaml");
+  const Scenario scenario = rig.load(noFaults);
+  const CheckResult result = check(scenario, {.only = "in-time", .reduce = GENERATE(true, false)});
+  REQUIRE(result.verdict == Verdict::Violated);
+  const Script script = scriptOf(result.properties.at(0).trace.value_or(Trace{}));
+  CHECK(replay(scenario, script).ending == Replay::Ending::Reproduced);
+}
+
 TEST_CASE("The simulator finds a liveness bug, the same way each time, and shrinks it") {
   const Scenario scenario = Rig(widgets().complete(forWidget(copySize)), deleted).load();
   const auto found = [&](std::uint64_t seed) {
