@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <exception>
 #include <stdexcept>
 
 #include "model/world/departures.hpp"
@@ -191,6 +192,8 @@ class Check {
                        .inconclusive = allowance_.explain(report.ending),
                        .finishedStage = overgrown ? std::nullopt : report.finishedStage,
                        .callsReached = world_.histories().callsReached()};
+    if (!restsKnown_ && report.ending == Ending::Exhausted)
+      result.inconclusive = "The search for the runs without faults, which faults-leave-no-trace needs, was cut short.";
     if (overgrown && report.ending != Ending::Found) {
       result.inconclusive += (result.inconclusive.empty() ? "" : " ") + growth_.examine(walkTo(*overgrown));
     }
@@ -235,18 +238,28 @@ class Check {
 
 }  // namespace
 
-// After a race, the check is made again, on one thread until it is past that point.
+// After a race, the check is made again, on one thread until it is past that point. If a limit ends that attempt, the
+// earlier one stands.
 CheckResult check(const Scenario& scenario, const CheckOptions& options) {
   Allowance allowance(scenario.limits, options.interrupt, options.heldBytes);
   std::optional<CheckResult> result;
+  std::exception_ptr broken;
   for (std::uint64_t statesAlone = hasRemoteControllers(scenario) ? remoteStatesAlone : 0;;) {
     Check attempt(scenario, options, allowance, statesAlone);
-    CheckResult next = attempt.run();
-    const bool finished = next.verdict != Verdict::Unchecked && !attempt.wasLimited();
-    if (!result || finished) result = std::move(next);
-    if (!finished || attempt.statesAtRace() == 0) return std::move(*result);
+    try {
+      CheckResult next = attempt.run();
+      const bool finished = next.verdict != Verdict::Unchecked && !attempt.wasLimited();
+      if (!result || finished) result = std::move(next);
+      if (!finished) break;
+      broken = nullptr;
+    } catch (const RunError&) {
+      broken = std::current_exception();
+    }
+    if (attempt.statesAtRace() == 0) break;
     statesAlone = 2 * attempt.statesAtRace();
   }
+  if (broken) std::rethrow_exception(broken);
+  return std::move(*result);
 }
 
 }  // namespace settle

@@ -1,4 +1,6 @@
 // A search keeps only the fields that a controller looks at. Rig::violations compares it with one that keeps all.
+#include <thread>
+
 #include "model/objects/standin.hpp"
 #include "model/world/dice.hpp"
 #include "tests/world/rig.hpp"
@@ -282,9 +284,10 @@ controllers: [{use: tested}])yaml");
 
 TEST_CASE("A race between workers is found and replays, whichever of them a search takes") {
   const unsigned workers = GENERATE(1U, 2U, 3U, 5U);
-  CAPTURE(workers);
-  const auto claim = forWidget([](Client& client, const Object& widget) -> Result {
-    if (widget.name() == "a" || !client.live().list("ConfigMap", widget.ns()).value.empty()) return {};
+  const std::string bystander = GENERATE("a", "b", "c");
+  CAPTURE(workers, bystander);
+  const auto claim = forWidget([=](Client& client, const Object& widget) -> Result {
+    if (widget.name() == bystander || !client.live().list("ConfigMap", widget.ns()).value.empty()) return {};
     return client.create(childOf(widget, "ConfigMap", widget.name()));
   });
   const Rig rig(widgets().workers(workers).complete(claim), R"yaml(
@@ -298,49 +301,93 @@ properties: [{name: one, always: "objects('ConfigMap').size() <= 1"}])yaml");
   CHECK(rig.violations(noFaults) == (workers == 1 ? Names{} : Names{"one"}));
 }
 
-TEST_CASE("What has passed since an old time still counts once the latest time is gone") {
-  const auto tidy = forWidget([](Client& client, const Object& widget) -> Result {
-    Json seen = client.recall("times");
-    if (seen.isNull()) {
-      client.remember("times", Json::array({client.now()}));
+TEST_CASE("The clock forgets nothing that can still be asked, and makes nothing up") {
+  // Two times are taken. Some of their deadlines are awaited, one time is dropped, and the other is asked about.
+  struct Case {
+    std::vector<std::pair<std::size_t, std::chrono::seconds>> awaited;
+    std::size_t kept;
+    std::chrono::seconds asked;
+    bool certain;
+  };
+  const std::vector<Case> cases{{{{1, 30s}}, 0, 10s, true},           {{{1, 30s}}, 0, 30s, true},
+                                {{{1, 10s}}, 0, 30s, false},          {{{0, 30s}}, 1, 10s, false},
+                                {{{1, 10s}, {0, 30s}}, 0, 30s, true}, {{{1, 10s}, {0, 30s}}, 1, 10s, true},
+                                {{{1, 10s}, {0, 30s}}, 1, 30s, false}};
+  const std::size_t index = GENERATE(range(0, 7));
+  CAPTURE(index);
+  const auto ask = forWidget([one = cases.at(index)](Client& client, const Object& widget) -> Result {
+    if (const Json kept = client.recall("kept"); !kept.isNull())
+      return client.patchStatus(widget, Json().setAt("status.passed", client.elapsed(kept.asString(), one.asked)));
+    Json times = client.recall("times");
+    if (times.size() < 2) {
+      client.remember("times", times.push(client.now()));
       return requeueAfter(1s);
     }
-    if (seen.size() == 1 && !widget.at("status.late").asBool()) {
-      client.remember("times", seen.push(client.now()));
-      return requeueAfter(1s);
+    for (const auto& [since, duration] : one.awaited) {
+      if (!client.elapsed(times[since].asString(), duration)) return requeueAfter(duration);
     }
-    if (seen.size() == 1)
-      return client.patchStatus(widget, Json().setAt("status.early", !client.elapsed(seen[0].asString(), 10s)));
-    if (!client.elapsed(seen[1].asString(), 30s)) return requeueAfter(30s);
-    if (Error err = client.patchStatus(widget, Json().setAt("status.late", true))) return err;
-    client.remember("times", Json::array({seen[0]}));
+    client.remember("kept", times[one.kept]);
+    client.remember("times", {});
     return requeueAfter(1s);
   });
-  const Rig rig(widgets().complete(tidy), std::string(oneWidget) + R"yaml(
+  const Rig rig(widgets().complete(ask), std::string(oneWidget) + R"yaml(
 properties:
-  - {name: never-early, forEach: Widget, always: "!self.?status.?early.orValue(false)"}
-  - {name: asks, forEach: Widget, eventuallyAlways: "has(self.status.early)"})yaml");
-  CHECK(rig.violations(noFaults).empty());
+  - {name: certain, forEach: Widget, always: "self.?status.?passed.orValue(true)"}
+  - {name: asks, forEach: Widget, eventuallyAlways: "has(self.status.passed)"})yaml");
+  CHECK(rig.violations(noFaults).contains("certain") != cases[index].certain);
+  CHECK(!rig.violations(noFaults).contains("asks"));
 }
 
-TEST_CASE("Threads that race to different details give the trace that one thread gives") {
-  constexpr int ways = 3000;
-  const auto wander = forWidget([](Client& client, const Object& widget) -> Result {
-    const auto way = client.choose(ways);
-    const auto [config, err] = client.get("ConfigMap", nameOf(widget));
-    if (way % 500 == 499 && config.at("data." + std::to_string(way)).isNull()) return client.remove(widget);
-    return err;
+TEST_CASE("States do not differ in a deadline that a longer one covers") {
+  // One of three durations is awaited, and then a longer one. Each read after that adds one state, not three.
+  const auto statesWith = [](int reads) {
+    const auto wait = forWidget([=](Client& client, const Object& widget) -> Result {
+      const Json timer = client.recall("timer");
+      if (timer.isNull()) {
+        client.remember("timer", Json::array({client.now(), 1 + client.choose(3)}));
+      } else if (timer == "over") {
+        for (int read = 0; read < reads; ++read) std::ignore = client.live().get("Widget", nameOf(widget));
+        return {};
+      } else if (client.elapsed(timer[0].asString(), 1s * timer[1].asInt()) &&
+                 client.elapsed(timer[0].asString(), 30s)) {
+        client.remember("timer", "over");
+      }
+      return requeueAfter(1s);
+    });
+    return check(Rig(widgets().complete(wait), oneWidget).load(noFaults), {}).states;
+  };
+  CHECK(statesWith(5) == statesWith(1) + 4);
+}
+
+TEST_CASE("Threads that race to different details give the result that one thread gives") {
+  // One thread comes first to the way that creates x. From then on a read of x takes a step, so the search ends before
+  // any way creates y, and a read of y takes none. Other threads start nearer to the ways that create y.
+  const bool breaks = GENERATE(false, true);
+  const auto wander = forWidget([=](Client& client, const Object& widget) -> Result {
+    std::ignore = client.get("ConfigMap", {widget.ns(), "y"});
+    const int way = client.choose(3000);
+    if (way == 500) {
+      const Error error = client.create(childOf(widget, "ConfigMap", "x"));
+      if (breaks) throw std::runtime_error("broken");
+      return error;
+    }
+    std::ignore = client.get("ConfigMap", {widget.ns(), "x"});
+    if (way > 500 && way % 256 == 0) return client.create(childOf(widget, "ConfigMap", "y"));
+    const Error error = client.live().get("Widget", nameOf(widget)).error;
+    if (way < 500) std::this_thread::sleep_for(50us);
+    return error;
   });
   const Rig rig(widgets().complete(wander),
-                std::string(widgetAndConfig) + editsOfConfig +
-                    R"yaml(properties: [{name: stays, always: "exists('Widget', 'a')"}])yaml");
-  const CheckResult alone = check(rig.load(noFaults), {});
-  const CheckResult together = check(rig.load(noFaults), {.threads = 4});
-  CHECK(together.states == alone.states);
-  CHECK(together.transitions == alone.transitions);
-  const auto stepsOf = [](const CheckResult& result) {
-    return scriptOf(result.properties.at(0).trace.value_or(Trace{})).steps;
+                std::string(oneWidget) + R"yaml(properties: [{name: no-x, always: "!exists('ConfigMap', 'x')"}])yaml");
+  const auto stepsWith = [&](unsigned threads) {
+    try {
+      return scriptOf(check(rig.load(noFaults), {.threads = threads}).properties.at(0).trace.value_or(Trace{})).steps;
+    } catch (const RunError& error) {
+      return scriptOf(error.trace()).steps;
+    }
   };
-  CHECK(!stepsOf(alone).empty());
-  CHECK((stepsOf(together) == stepsOf(alone)));
+  const auto alone = stepsWith(1);
+  REQUIRE(!alone.empty());
+  CHECK(alone.back().object == "ConfigMap/x");
+  CHECK((stepsWith(4) == alone));
 }
