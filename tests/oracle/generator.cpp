@@ -3,6 +3,7 @@
 #include <random>
 
 #include "app/load/load.hpp"
+#include "tests/oracle/naive.hpp"
 
 namespace settle::test {
 namespace {
@@ -58,7 +59,10 @@ class Generator {
     const bool two = chance(20);
     file.edit("controllers").push(controller("first", two ? 2 : 4));
     if (two) file.edit("controllers").push(controller("second", 1).set("process", pick({"first", "second"})));
-    if (chance(listsWidgets_ ? 70 : 10)) file.edit("objects").push(widget("b"));
+    if (chance(listsWidgets_ ? 70 : 15)) {
+      file.edit("objects").push(widget("b"));
+      if (chance(30)) file.edit("objects").push(widget("c"));
+    }
     addEdits(file);
     addFaults(file, two);
     const Json properties = Json::parse(allProperties);
@@ -98,12 +102,19 @@ class Generator {
     return step;
   }
 
+  Json asking() {
+    Json step = action("elapsed");
+    for (std::size_t left = 1 + below(3); left > 0; --left)
+      step.edit("seconds").push(naive::durations.at(below(naive::durations.size())));
+    return step;
+  }
+
   /// A few steps that make sense together.
   std::vector<Json> idiom() {
     const Json ofWidget = pick({"size", "size", "size", "version", "generation", "uid"});
     const Json ofChild = pick({"childSize", "childVersion", "childGeneration"});
     const Json report = copying(pick({"status", "status", "record"}), "seen");
-    switch (below(15)) {
+    switch (timed_ && chance(25) ? 10 : below(15)) {
       case 13:
         listsWidgets_ = true;
         return {action("first"), report};
@@ -133,7 +144,7 @@ class Generator {
                 copying("child", timed_ ? Json("size") : field)};
       }
       case 10:
-        if (timed_) return {copying("status", "size"), action("elapsed"), copying("record", "seen").erase("stamp")};
+        if (timed_) return {copying("status", "size"), asking(), copying("record", "seen").erase("stamp")};
         [[fallthrough]];
       default:
         return {action("getChild"), copying("child", ofWidget)};
@@ -159,7 +170,7 @@ class Generator {
     program.set("for", pick({"all", "all", "generation", timed_ ? "generation" : "noDeletes"}));
     program.set("watch", pick({"owns", "owns", "owns", "label", "label", "all", "handler", "none"}));
     program.set("children", pick({"all", "all", "all", "generation", "noDeletes", "onlyDeletes"}));
-    program.set("workers", pick({1, 1, 2}));
+    program.set("workers", pick({1, 1, 2, 3}));
     return Json::object({{"use", "program"}, {"name", name}, {"with", Json::object({{"text", program.dump()}})}});
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -12,6 +13,9 @@
 /// really count, a cache is a whole copy, and every call is a step that runs the controller and the API server afresh.
 /// It knows one namespace, and kinds whose names differ across stores.
 namespace settle::test::naive {
+
+/// The only ones that a controller may ask about, in seconds, shortest first.
+inline constexpr std::array<std::int64_t, 2> durations{10, 20};
 
 struct ControllerState {
   /// By key: 0 if it is ready, 1 on a short timer, 2 on a long one.

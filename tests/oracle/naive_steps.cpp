@@ -10,6 +10,8 @@
 namespace settle::test::naive {
 namespace {
 
+std::string passedCounter(std::int64_t seconds) { return fmt::format("passed {}s", seconds); }
+
 using api::Request;
 using api::Response;
 using Steps = std::vector<Step>;
@@ -163,8 +165,13 @@ class Mover {
       step.to.lateWrites = {};
       if (!isDown(state, request.key.store)) add(stores_.perform(step, request, {request.fieldManager}).steps);
     }
-    if (state.counters["elapsed"].asInt() < state.counters["clock"].asInt()) {
-      raise(steps_.emplace_back(Step{state, "time"}).to, "elapsed");
+    // The latest time since which a duration has passed follows that of the next shorter one.
+    std::string ahead = "clock";
+    for (const std::int64_t seconds : durations) {
+      const std::string counter = passedCounter(seconds);
+      if (state.counters[counter].asInt() < state.counters[ahead].asInt())
+        raise(steps_.emplace_back(Step{state, counter}).to, counter);
+      ahead = counter;
     }
     for (const api::Store& store : scenario_.stores) {
       Step step{state};
@@ -272,7 +279,8 @@ class Mover {
     if (type == Call::Type::Remember) answer(step, {});
     if (type == Call::Type::Recall) answer(step, {.body = memory[detail["name"].asString()]});
     if (type == Call::Type::Elapsed) {
-      answer(step, {.body = rehearsing || detail["since"].asString() <= timeAt(step.to.counters["elapsed"].asInt())});
+      const std::string passed = timeAt(step.to.counters[passedCounter(detail["seconds"].asInt())].asInt());
+      answer(step, {.body = rehearsing || detail["since"].asString() <= passed});
     }
     for (int choice = 0; type == Call::Type::Choose && choice < detail["count"].asInt(); ++choice) {
       answer(step, {.body = choice});

@@ -9,8 +9,6 @@
 namespace settle::test {
 namespace {
 
-using namespace std::chrono_literals;
-
 std::string order(const Json& left, const Json& right) {
   if (left.isNull() || right.isNull()) return "none";
   if (left == right) return "same";
@@ -234,9 +232,15 @@ class Machine {
     return {};
   }
 
-  Error askTheTime(const Json& /*step*/) {
+  /// What it has seen is "same" if all the durations have passed; else it tells which have not.
+  Error askTheTime(const Json& step) {
     const std::string since = widget().at("status.time").asString();
-    if (!since.empty()) registers_.set("seen", client_.elapsed(since, 10s) ? "same" : "newer");
+    if (since.empty()) return {};
+    std::string open;
+    for (const Json& seconds : step["seconds"].items()) {
+      if (!client_.elapsed(since, std::chrono::seconds(seconds.asInt()))) open += " " + seconds.dump();
+    }
+    registers_.set("seen", open.empty() ? "same" : "before" + open);
     return {};
   }
 
