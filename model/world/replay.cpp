@@ -71,7 +71,8 @@ class Follower {
   [[nodiscard]] bool comesLater(const StepName& read) const {
     for (const StepName& later : std::span(script_.steps).subspan(at_)) {
       if (later.actor == read.actor && later.action == read.action && later.object == read.object) return true;
-      if (later.actor == read.actor && !isRead(later)) break;
+      // A process can have the name of its controller.
+      if (later.actor == read.actor && !isRead(later) && later.action != "catch up") break;
     }
     return false;
   }
@@ -210,12 +211,14 @@ Replay replayIn(const Scenario& scenario, const Script& script, bool reduce) {
 }  // namespace
 
 // A read takes no step if nothing changes its object, which may be true of this run and not of all that the search saw.
-// Where that makes the run mistake one read for another, it is made again with a step for every read.
+// That can make the run mistake one read for another, so unless it reproduces, it is made again with a step for each.
 Replay replay(const Scenario& scenario, const Script& script) {
+  using Ending = Replay::Ending;
   Replay reduced = replayIn(scenario, script, true);
-  if (reduced.ending != Replay::Ending::Diverged) return reduced;
+  if (reduced.ending == Ending::Reproduced || (reduced.ending == Ending::Gone && script.property.empty()))
+    return reduced;
   Replay whole = replayIn(scenario, script, false);
-  return whole.ending == Replay::Ending::Diverged ? reduced : whole;
+  return whole.ending == Ending::Diverged || whole.ending == reduced.ending ? reduced : whole;
 }
 
 void inspect(const Scenario& scenario, const Script& script, std::size_t steps,

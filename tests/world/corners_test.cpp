@@ -143,3 +143,30 @@ TEST_CASE("So many caches that a write could go too many ways are refused, unles
   CHECK_THROWS_WITH(check(rig.load(), {}), Catch::Matchers::EndsWith("set faults.cacheLag to a number"));
   CHECK(check(rig.load("faults.cacheLag=1,limits.states=10"), {}).states == 10);
 }
+
+TEST_CASE("A replay makes a read where the trace has it, although an earlier one needs no step") {
+  const Rig rig(widgets().complete(forWidget([](Client& client, const Object& widget) -> Result {
+    std::ignore = client.get("ConfigMap", {widget.ns(), "fixed"});
+    const bool found = !client.live().get("ConfigMap", {widget.ns(), "late"}).error;
+    return found ? client.remove(widget) : Error();
+  })),
+                std::string(oneWidget) + R"yaml(
+edits:
+  inOrder:
+    - {patch: Widget/a, merge: {spec: {size: 2}}}
+    - {create: {kind: ConfigMap, metadata: {name: late}}}
+properties: [{name: stays, always: "exists('Widget', 'a')"}])yaml");
+  const Scenario scenario = rig.load();
+  const Script script{
+      .property = "stays",
+      .steps = {{"tested", "start"},
+                {"tested", "reconcile", "a"},
+                {.actor = "user", .action = scenario.edits.list[0].text, .object = "Widget/a", .lagging = {"tested"}},
+                {"tested", "get", "Widget/a"},
+                {"tested", "get", "ConfigMap/fixed"},
+                {"tested", "catch up", "Widget"},
+                {"user", scenario.edits.list[1].text, "ConfigMap/late"},
+                {"tested", "get", "ConfigMap/late"},
+                {"tested", "delete", "Widget/a"}}};
+  CHECK(replay(scenario, script).ending == Replay::Ending::Reproduced);
+}
