@@ -1,7 +1,6 @@
 // Json to and from text: the one file that pays for nlohmann/json's header.
 #include <fmt/core.h>
 
-
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <ostream>
