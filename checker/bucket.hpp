@@ -45,16 +45,6 @@ inline unsigned matchBytes(std::uint64_t low, std::uint64_t high, Tag tag) {
 #endif
 }
 
-/// Takes a cache line away from the other cores. Compilers leave this instruction out unless they know the processor,
-/// though every x86-64 accepts it.
-inline void prefetchToWrite(const void* address) {
-#ifdef __x86_64__
-  asm("prefetchw (%0)" : : "r"(address));
-#else
-  __builtin_prefetch(address, 1);
-#endif
-}
-
 /// One cache line of the visited set: up to twelve states, each with a tag. An empty place has state 0 and tag 0.
 /// One thread may add while others read. All zeros is an empty bucket.
 class alignas(64) Bucket {

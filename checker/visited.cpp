@@ -19,7 +19,7 @@ constexpr std::size_t kSmallTable = std::size_t{1} << 16U;
 /// How many keys ahead of their use cache lines are asked for.
 constexpr std::size_t kAhead = 64;
 /// The same for lines that are in the processor already, but not in its nearest cache.
-constexpr std::size_t kNear = 24;
+constexpr std::size_t kNear = 8;
 
 /// Its high bits are well mixed. A general hash takes three times as many instructions for so few words.
 inline std::uint64_t hashOf(const Word* key, auto words) {
@@ -160,9 +160,7 @@ void Visited::insert(Lookup& lookup) {
     const std::uint64_t most = maxStates_;
     std::size_t next = 0;
     for (; next < unsettled.size(); ++next) {
-      const std::size_t ahead = std::min(kNear, unsettled.size() - 1 - next);
-      prefetchToWrite(&table[probes[unsettled[next + ahead]].home]);
-      prefetchToWrite(known + (count + ahead) * words);
+      __builtin_prefetch(&table[probes[unsettled[std::min(next + kNear, unsettled.size() - 1)]].home], 1);
       const std::size_t at = unsettled[next];
       auto [state, bucket] = locate(table, known, keys + at * words, probes[at], words);
       if (state == kNoState) {
@@ -243,7 +241,7 @@ void Visited::refill(std::size_t firstBucket, std::size_t endBucket, std::vector
       return ours;
     });
     for (std::size_t at = 0; at < count; ++at) {
-      prefetchToWrite(&table[entries[at + kAhead].probe.home]);
+      __builtin_prefetch(&table[entries[at + kAhead].probe.home], 1);
       std::size_t bucket = entries[at].probe.home;
       while (bucket < endBucket && table[bucket].full()) ++bucket;
       if (bucket < endBucket) {
