@@ -64,7 +64,7 @@ struct Context {
   const Scenario& scenario;
   bool reduce;
   Veils veils = Veils::Off;
-  /// While a new start costs little, it is worth one to learn what only saves states.
+  /// While a new start costs little, it is worth one to learn a key for the Roster.
   bool scouting = true;
   /// So many objects from one generateName can exist at once. A search sets it lower.
   static constexpr std::uint32_t walkGrowthBound = 96;

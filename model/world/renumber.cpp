@@ -55,7 +55,7 @@ void renumber(Draft& draft) {
     const Renaming renaming = family.type == Type::Version ? versionRenaming(draft, family)
                                                            : closeUp(draft, family, 0, StandIn::ordinalLimit, present);
     Context& context = draft.context;
-    if (context.veils == Veils::On && context.scouting && family.type != Type::Version && renaming.size() > 1) {
+    if (context.veils == Veils::On && family.type != Type::Version && renaming.size() > 1) {
       context.details.require(Detail::Gaps, family.type, context.layout.homeOf(family));
     }
     applyRenaming(draft, family, renaming);
