@@ -69,7 +69,6 @@ class Batch {
     for (std::size_t at = 0; at < foundCount_;) {
       const std::size_t end = foundCount_;
       Item* found = roomIn(found_, end + (end - at));
-
       std::size_t count = end;
       for (; at < end; ++at) {
         const Item item = found[at];

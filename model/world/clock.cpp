@@ -6,18 +6,14 @@
 
 namespace settle::world {
 
-bool Clock::hasPassed(Draft& draft, const std::string& since, std::chrono::seconds duration) {
+bool Clock::elapsed(Draft& draft, const std::string& since, std::chrono::seconds duration) {
   if (duration.count() <= 0 || draft.rehearsing()) return true;
   requireDuration(duration);
-  return std::ranges::any_of(draft.table(part_), [&](Entry entry) {
-    const Json& deadline = context_.pool[entry.doc];
-    return deadline["seconds"].asInt() >= duration.count() && deadline["passed"].asString() >= since;
-  });
-}
-
-bool Clock::elapsed(Draft& draft, const std::string& since, std::chrono::seconds duration) {
-  if (hasPassed(draft, since, duration)) return true;
   Pool& pool = context_.pool;
+  for (const Entry entry : draft.table(part_)) {
+    const Json& deadline = pool[entry.doc];
+    if (deadline["seconds"].asInt() >= duration.count() && deadline["passed"].asString() >= since) return true;
+  }
   const KeyId key = pool.field(std::to_string(duration.count()));
   const Entry* earlier = find(draft.table(part_), key);
   Json own = earlier != nullptr ? pool[earlier->doc] : Json::object({{"seconds", duration.count()}});

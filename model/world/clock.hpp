@@ -30,8 +30,6 @@ class Clock {
   void tidy(Draft& draft);
 
  private:
-  bool hasPassed(Draft& draft, const std::string& since, std::chrono::seconds duration);
-
   Context& context_;
   Part part_;
   std::set<std::chrono::seconds> longDurations_;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-
 #include <set>
 
 #include "model/world/layout.hpp"

@@ -268,16 +268,7 @@ edits:
 }
 
 TEST_CASE("States do not differ in which worker has which key") {
-  const auto look = [](Client& client, const ObjectName& key) -> Result {
-    return client.live().get("Widget", key).error;
-  };
-  const Rig rig(widgets().workers(3).complete(look), R"yaml(
-objects:
-  - crd.yaml
-  - {kind: Widget, metadata: {name: a}, spec: {size: 1}}
-  - {kind: Widget, metadata: {name: b}, spec: {size: 1}}
-  - {kind: Widget, metadata: {name: c}, spec: {size: 1}}
-controllers: [{use: tested}])yaml");
+  const Rig rig(widgets().workers(3).complete(onlyLook), threeWidgets);
   // Before the start; then each key is queued, running or done.
   CHECK(check(rig.load(noFaults), {}).states == 1 + (3 * 3 * 3));
 }
@@ -290,13 +281,7 @@ TEST_CASE("A race between workers is found and replays, whichever of them a sear
     if (widget.name() == bystander || !client.live().list("ConfigMap", widget.ns()).value.empty()) return {};
     return client.create(childOf(widget, "ConfigMap", widget.name()));
   });
-  const Rig rig(widgets().workers(workers).complete(claim), R"yaml(
-objects:
-  - crd.yaml
-  - {kind: Widget, metadata: {name: a}, spec: {size: 1}}
-  - {kind: Widget, metadata: {name: b}, spec: {size: 1}}
-  - {kind: Widget, metadata: {name: c}, spec: {size: 1}}
-controllers: [{use: tested}]
+  const Rig rig(widgets().workers(workers).complete(claim), std::string(threeWidgets) + R"yaml(
 properties: [{name: one, always: "objects('ConfigMap').size() <= 1"}])yaml");
   CHECK(rig.violations(noFaults) == (workers == 1 ? Names{} : Names{"one"}));
 }

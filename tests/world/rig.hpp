@@ -19,6 +19,14 @@ inline constexpr const char* oneWidget = R"(
 objects: [crd.yaml, {kind: Widget, metadata: {name: a}, spec: {size: 1}}]
 controllers: [{use: tested}]
 )";
+inline constexpr const char* threeWidgets = R"(
+objects:
+  - crd.yaml
+  - {kind: Widget, metadata: {name: a}, spec: {size: 1}}
+  - {kind: Widget, metadata: {name: b}, spec: {size: 1}}
+  - {kind: Widget, metadata: {name: c}, spec: {size: 1}}
+controllers: [{use: tested}]
+)";
 inline constexpr const char* noFaults = "faults.crashes=0,faults.apiErrors=0,faults.cacheLag=0";
 
 /// A scenario file whose `use: tested` is the given operator.
@@ -72,6 +80,8 @@ inline ReconcileFunction forWidget(const std::function<Result(Client&, Object)>&
 }
 
 inline Builder widgets() { return Builder("tested").forKind("Widget"); }
+
+inline Result onlyLook(Client& client, const ObjectName& key) { return client.live().get("Widget", key).error; }
 
 inline Error copySize(Client& client, const Object& widget) {
   return createOrUpdate(client, childOf(widget, "ConfigMap", widget.name()), [&](Object& config) {

@@ -70,16 +70,7 @@ properties: [{name: in-time, forEach: Widget, always: "!self.?status.?late.orVal
 
 TEST_CASE("A limit that only the search for runs without faults reaches is named") {
   // That search keeps whole objects and lets any worker take a key, so it can be the larger one.
-  const auto look = [](Client& client, const ObjectName& key) -> Result {
-    return client.live().get("Widget", key).error;
-  };
-  const Rig rig(widgets().workers(3).complete(look), R"yaml(
-objects:
-  - crd.yaml
-  - {kind: Widget, metadata: {name: a}, spec: {size: 1}}
-  - {kind: Widget, metadata: {name: b}, spec: {size: 1}}
-  - {kind: Widget, metadata: {name: c}, spec: {size: 1}}
-controllers: [{use: tested}]
+  const Rig rig(widgets().workers(3).complete(onlyLook), std::string(threeWidgets) + R"yaml(
 builtins: {faults-leave-no-trace: {enabled: true}})yaml");
   const CheckResult result = check(rig.load(std::string(noFaults) + ",limits.states=40"), {});
   CHECK(result.verdict == Verdict::Unchecked);
