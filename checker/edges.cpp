@@ -60,6 +60,10 @@ void Edges::connect(Index first, const Step* steps, std::span<const Item> items,
   }
 }
 
+void Edges::forget(Index begin, Index end) {
+  for (Index state = begin; state < end; ++state) nodes_[state].firstEdge = kUnexpanded;
+}
+
 Index Edges::beginSweep() {
   for (std::size_t state = 0; state < swept_.size(); ++state) {
     const bool complete = swept_[state].load(std::memory_order_relaxed) == Swept::Complete;

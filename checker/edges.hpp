@@ -49,6 +49,8 @@ class Edges {
   /// Gives a batch's states their edges, which lead to unexplored states until they are connected.
   void declare(Index first, const Degrees& degrees, std::uint32_t place);
   void connect(Index first, const Step* steps, std::span<const Item> items, const Index* targets);
+  /// The states count as not expanded again.
+  void forget(Index begin, Index end);
   void makeRoom() { targets_.makeRoom(); }
 
   /// Forgets what was swept but is incomplete. Returns the number of states that are covered.

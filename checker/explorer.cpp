@@ -51,7 +51,7 @@ Exploration Explorer::run(unsigned lastStage) && {
     while (exploreStage() && stage_ < lastStage) ++stage_;
   } catch (const Stop& stop) {
     report.ending = stop.ending;
-    if (stop.ending == Ending::StateLimit || stop.ending == Ending::MemoryLimit) salvage();
+    if (stop.ending == Ending::StateLimit || stop.ending == Ending::MemoryLimit) salvage(stop.ending);
   }
   if (hasFound()) report.ending = Ending::Found;
   report.states = space_.visited().size();
@@ -59,10 +59,14 @@ Exploration Explorer::run(unsigned lastStage) && {
 }
 
 /// Judges what there is, after a limit that leaves time for it.
-void Explorer::salvage() {
+void Explorer::salvage(Ending limit) {
   const PhaseScope judging(space_.monitor(), Monitor::Phase::Judging);
   try {
-    closeLevel();
+    if (limit == Ending::StateLimit) {
+      dropLevel();
+    } else {
+      closeLevel();
+    }
     if (!inCycleSearch_) judgeCycles();
   } catch (const Stop& stop) {
     if (stop.ending == Ending::Interrupted) result_.report.ending = stop.ending;
@@ -134,6 +138,7 @@ void Explorer::expand(std::size_t level) {
   auto& levels = space_.levels();
   if (levels.size() == levels.capacity()) levels.reserve(2 * levels.size());
   Level& source = levels[level];
+  sources_.push_back(level);
   if (space_.edges() != nullptr && source.stage == stage_) space_.edges()->cover(source.end);
   space_.forEachBatch(source.begin, source.end,
                       [&](Batch& batch, Index first, std::size_t count) { expandBatch(batch, source, first, count); });
@@ -208,6 +213,7 @@ void Explorer::sight(std::size_t goal, Index state, Subject subject) {
 
 /// Makes a level of the new states, and judges the state and step goals.
 void Explorer::closeLevel() {
+  sources_.clear();
   auto& levels = space_.levels();
   if (const Index begin = levels.back().end; begin < space_.visited().size()) {
     levels.push_back({.stage = stage_, .depth = depth_, .begin = begin, .end = space_.visited().size()});
@@ -218,6 +224,13 @@ void Explorer::closeLevel() {
     result_.witnesses[goal] = witnessOf(goal);
     sightings_[goal].states.clear();
   }
+}
+
+/// Which part of a level was made depends on threads, so none of it is judged, nor are the steps that led there.
+void Explorer::dropLevel() {
+  if (space_.edges() == nullptr) return;
+  for (const std::size_t level : sources_)
+    space_.edges()->forget(space_.levels()[level].begin, space_.levels()[level].end);
 }
 
 void Explorer::observeLevel(const Level& level) {

@@ -52,11 +52,12 @@ class Explorer {
   void sightStep(Index state, const Step& step);
   void sight(std::size_t goal, Index state, Subject subject);
   void closeLevel();
+  void dropLevel();
   void observeLevel(const Level& level);
   Witness witnessOf(std::size_t goal);
   [[nodiscard]] bool cyclesAreDue();
   bool judgeCycles();
-  void salvage();
+  void salvage(Ending limit);
   [[nodiscard]] bool hasFound() const;
   template <class Kind>
   const Kind* open(std::size_t goal) const;
@@ -68,6 +69,8 @@ class Explorer {
   /// Of the level that is being made.
   unsigned stage_ = 0;
   std::uint32_t depth_ = 0;
+  /// The levels that have been expanded into it so far.
+  std::vector<std::size_t> sources_;
   Marks wantedMarks_ = 0;
   std::uint64_t nextCycleSearch_ = kFirstCycleSearch;
   bool inCycleSearch_ = false;

@@ -106,8 +106,8 @@ struct Report {
   std::vector<std::uint64_t> valuesOfSlot;
 };
 
-/// Explores `system` exactly. Findings, and the counts of a search that no limit ended, are the same on every run
-/// and for every number of threads.
+/// Explores `system` exactly. Findings, unless time or memory runs out, and the counts of a search that no limit
+/// ended, are the same on every run and for every number of threads.
 Report search(System& system, std::span<const Goal> goals, const Options& options);
 
 }  // namespace settle::checker

@@ -52,7 +52,7 @@ class Check {
     restsKnown_ = learnFaultlessRests(world_, searchOptions());
     const std::optional<CheckResult> glimpsed = glance();
     CheckResult result = glimpsed ? *glimpsed : world_.refining([&] { return searchAndJudge(); });
-    if (result.verdict == Verdict::Unchecked && limited_) searchDeeper(result, mostDepartureStates);
+    if (result.verdict == Verdict::Unchecked && limit_) searchDeeper(result, mostDepartureStates);
     if (result.verdict == Verdict::Holds) world_.requireAllUsed();
     return result;
   }
@@ -61,7 +61,8 @@ class Check {
   /// its trace can depend on who won. This is the size of the largest such race, or 0.
   [[nodiscard]] std::uint64_t statesAtRace() const { return exhausted_ ? 0 : statesAtRace_; }
 
-  [[nodiscard]] bool wasLimited() const { return limited_ || interrupted(); }
+  /// Unlike a limit on states, these end each attempt at another point.
+  [[nodiscard]] bool ranOutOfTimeOrMemory() const { return interrupted() || (limit_ && limit_ != Ending::StateLimit); }
 
  private:
   [[nodiscard]] bool interrupted() const { return options_.interrupt != nullptr && *options_.interrupt; }
@@ -158,7 +159,8 @@ class Check {
     // A search that ends before its first state cannot tell why.
     if (report.states == 0) report.ending = allowance_.spent().value_or(report.ending);
     if (report.ending == Ending::Interrupted && !interrupted()) report.ending = Ending::Timeout;
-    limited_ = !interrupted() && !allowance_.explain(report.ending).empty();
+    const bool limited = !interrupted() && !allowance_.explain(report.ending).empty();
+    limit_ = limited ? std::optional(report.ending) : std::nullopt;
     world_.context().growthBound = Context::walkGrowthBound;
     return report;
   }
@@ -232,7 +234,8 @@ class Check {
   GrowthProbe growth_{world_, claims_, allowance_};
   bool restsKnown_ = false;
   bool glancing_ = false;
-  bool limited_ = false;
+  /// That ended the last search.
+  std::optional<Ending> limit_;
   bool exhausted_ = false;
 };
 
@@ -248,7 +251,7 @@ CheckResult check(const Scenario& scenario, const CheckOptions& options) {
     Check attempt(scenario, options, allowance, statesAlone);
     try {
       CheckResult next = attempt.run();
-      const bool finished = next.verdict != Verdict::Unchecked && !attempt.wasLimited();
+      const bool finished = next.verdict != Verdict::Unchecked && !attempt.ranOutOfTimeOrMemory();
       if (!result || finished) result = std::move(next);
       if (!finished) break;
       broken = nullptr;

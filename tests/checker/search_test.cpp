@@ -172,6 +172,30 @@ TEST_CASE("the state limit is exact") {
   CHECK_FALSE(report.finishedStage);
 }
 
+TEST_CASE("what a search finds before its state limit does not depend on threads or numbers") {
+  unsigned foundDespiteLimit = 0;
+  const auto compare = [&](const Shape& shape) {
+    RandomSystem whole(shape, 1);
+    std::vector<Goal> goals = whole.goals();
+    for (Goal& goal : goals) goal.stops = false;
+    const std::uint64_t all = search(whole, goals, {}).states;
+    Dice dice(shape.seed);
+    const std::uint64_t limit = 1 + dice.below(static_cast<unsigned>(all));
+    const auto storyWith = [&](unsigned threads, std::uint32_t numbering) {
+      RandomSystem system(shape, numbering);
+      Report report = search(system, goals, {.threads = threads, .maxStates = limit});
+      foundDespiteLimit += static_cast<unsigned>(limit < all && report.findings.front());
+      report.transitions = 0;
+      return system.describe(report);
+    };
+    CAPTURE(shape.seed, limit);
+    REQUIRE(storyWith(1, 1) == storyWith(3, 2 * dice.below(1U << 31U) + 1));
+  };
+  for (std::uint64_t seed = 0; seed < 2000; ++seed) compare(Shape::small(seed));
+  for (std::uint64_t seed = 0; seed < 8; ++seed) compare(Shape::large(seed));
+  CHECK(foundDespiteLimit > 200);
+}
+
 TEST_CASE("the memory limit is kept, and counts the system's memory") {
   const std::uint64_t limit = GENERATE(0U, 100'000U, 1'000'000U, 20'000'000U);
   const std::vector<Goal> goals{{CycleGoal{}}};
