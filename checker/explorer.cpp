@@ -55,6 +55,7 @@ Exploration Explorer::run(unsigned lastStage) && {
   }
   if (hasFound()) report.ending = Ending::Found;
   report.states = space_.visited().size();
+  report.cyclic = space_.cyclic();
   return std::move(result_);
 }
 

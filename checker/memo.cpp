@@ -275,6 +275,7 @@ Memo::Branch Memo::compile(Rule rule, const Effects& effects) {
                                      .real = true,
                                      .leads = !outcome.deadEnd,
                                      .lasting = !outcome.transient,
+                                     .acyclic = outcome.acyclic,
                                      .more = true});
     if (outcome.faults == 0) steps_[first].offers |= outcome.marks;
     if (!outcome.deadEnd) compileWrites(outcome.writes, steps_[index], stepBits_[index]);
@@ -291,7 +292,7 @@ std::uint32_t Memo::sharedAnswer(std::uint32_t first) {
     const Step& step = steps_[index];
     newList_.insert(newList_.end(),
                     {highOf(step.marks), lowOf(step.marks), step.clears, step.maps, step.duties, numberOf(step.subject),
-                     numberOf(step.move.rule), step.faults, step.real, step.leads, step.lasting});
+                     numberOf(step.move.rule), step.faults, step.real, step.leads, step.lasting, step.acyclic});
     for (const Word bits : std::span(stepBits_[index], stepBits_.words()))
       newList_.insert(newList_.end(), {highOf(bits), lowOf(bits)});
   }

@@ -36,6 +36,7 @@ struct Step {
   bool leads = false;
   /// It is real and not transient.
   bool lasting = false;
+  bool acyclic = false;
   /// The next step belongs to the same answer.
   bool more = false;
 };

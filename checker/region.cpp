@@ -61,6 +61,7 @@ void Region::addArcs(Vertex first, std::span<const Components::Extent* const> ho
     const unsigned faults = steps_[edges[at].what()].faults;
     const bool later = faults != 0 && space_.stageAfter(space_.levelOf(states_[first + from]).stage, faults) > stage;
     arcs_[--next[from]] = {edges[at].what(), later ? Arc::kAway : to};
+    if (steps_[edges[at].what()].acyclic && stays && !later) space_.noteCyclic();
   }
 }
 

@@ -102,6 +102,8 @@ struct Report {
   std::uint64_t peakBytes = 0;
   /// Every run with at most this many faults was judged against every goal.
   std::optional<unsigned> finishedStage;
+  /// A search for cycles has met a step on one that was said to be `acyclic`.
+  bool cyclic = false;
   /// How many different values each slot took.
   std::vector<std::uint64_t> valuesOfSlot;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -51,6 +52,10 @@ class Space {
     return std::min(stage + faults, mergedStage_);
   }
 
+  /// See Report::cyclic.
+  void noteCyclic() { cyclic_ = true; }
+  [[nodiscard]] bool cyclic() const { return cyclic_; }
+
   /// Runs the jobs on the threads. One that throws Pause is run again, after room has been made. Jobs may read the
   /// states that were visited before this call, and hold nothing of the memo beyond their own end.
   void forEach(std::size_t jobs, const Job& job);
@@ -68,6 +73,7 @@ class Space {
   Visited visited_;
   std::optional<Edges> edges_;
   Counted<Level> levels_;
+  std::atomic<bool> cyclic_ = false;
   /// One for each member of the crew.
   std::deque<Batch> batches_;
   Crew crew_;

@@ -54,6 +54,8 @@ struct Outcome {
   bool transient = false;
   /// The step counts for its marks and duties and keeps its state from resting, but leads to no state.
   bool deadEnd = false;
+  /// The system assumes that no cycle has this step, not even an unfair one. See Report::cyclic.
+  bool acyclic = false;
 };
 
 struct Effects {

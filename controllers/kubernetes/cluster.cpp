@@ -37,7 +37,7 @@ Objects Cluster::list(std::string_view kind, api::Projection projection) {
     if (listing.projection == projection && listing.kind == kind) return listing.objects;
   }
   const std::string id(kind);
-  listings_.push_back({id, projection, view_.list(store_, id, projection)});
+  listings_.push_back({id, projection, view_.listImpartially(store_, id, projection)});
   return listings_.back().objects;
 }
 

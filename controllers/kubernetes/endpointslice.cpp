@@ -75,6 +75,7 @@ std::vector<Object> wantedSlices(Cluster& cluster, const Object& service) {
 
   const Selector selector = Selector::fromJson(Json::object({{"matchLabels", service.at("spec.selector")}}));
   std::vector<Object> slices;
+  cluster.singleOut("Pod");
   for (const Object& pod : inNamespace(cluster.list("Pod", addressedPod), service.ns())) {
     if (!selector.matches(pod.labels())) continue;
     const Json ports = portsOf(service, pod);

@@ -1,7 +1,5 @@
 // The kubelets of all nodes. The status follows pkg/kubelet/status/generate.go.
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "controllers/kubernetes/configuration.hpp"
@@ -9,18 +7,13 @@
 #include "controllers/kubernetes/nodes.hpp"
 #include "controllers/kubernetes/volumes.hpp"
 #include "controllers/kubernetes/workloads.hpp"
+#include "model/runtime/pod_address.hpp"
 
 namespace settle::kubernetes {
 namespace {
 
 Object boundPod(const Object& pod) {
   return pod.at("spec.nodeName").asString().empty() ? Object() : withoutBookkeeping(pod);
-}
-
-/// The same for every pod of that name, so that addresses cost no states.
-std::string addressOf(const Object& pod) {
-  const std::uint64_t hash = Json(pod.ns() + "/" + pod.name()).hash();
-  return fmt::format("10.{}.{}.{}", 128 + ((hash >> 16U) % 128), (hash >> 8U) % 256, 1 + (hash % 254));
 }
 
 Json containerStatuses(Cluster& cluster, const Object& pod, const std::string& phase, bool ready) {
@@ -67,7 +60,8 @@ void report(Cluster& cluster, std::string what, const Object& pod, const std::st
                               {"containerStatuses", containerStatuses(cluster, pod, phase, containersReady)}});
   if (pod.at("status.startTime").isNull()) status.set("startTime", cluster.now(pod));
   if (pod.at("status.podIP").isNull()) {
-    status.set("podIP", addressOf(pod)).set("podIPs", Json::array({Json::object({{"ip", addressOf(pod)}})}));
+    const std::string address = podAddress(pod.ns(), pod.name());
+    status.set("podIP", address).set("podIPs", Json::array({Json::object({{"ip", address}})}));
   }
   cluster.writeStatus(std::move(what), pod, status);
 }

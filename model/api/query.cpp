@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <stdexcept>
 #include <utility>
 
@@ -42,7 +44,8 @@ bool isDown(View& view, const std::string& store) {
   }
 }
 
-Json answer(View& view, const std::string& home, std::string_view function, std::span<const Json> arguments) {
+Json answer(View& view, const std::string& home, bool impartial, std::string_view function,
+            std::span<const Json> arguments) {
   if (function == "isDown") return isDown(view, textArgument(function, "store", arguments[0]));
   if (function == "condition") return conditionOf(arguments[0], textArgument(function, "type", arguments[1]));
   const bool listing = function == "objects";
@@ -53,8 +56,9 @@ Json answer(View& view, const std::string& home, std::string_view function, std:
   } catch (const std::invalid_argument& error) {
     throw cel::Error(error.what());
   }
+  if (!impartial) view.singleOut(key.kind);
   if (listing) {
-    std::vector<Object> objects = view.list(key.store, key.kind, nullptr);
+    std::vector<Object> objects = view.listImpartially(key.store, key.kind, nullptr);
     return Json::arrayOf({std::make_move_iterator(objects.begin()), std::make_move_iterator(objects.end())});
   }
   Json object = view.get(key);
@@ -79,6 +83,13 @@ void checkNames(const cel::Program& program, const std::vector<Store>& stores) {
   }
 }
 
+/// Whether it has the same value if objects swap their generated names, and with them what is made from those.
+bool isImpartial(const cel::Program& program) {
+  return program.ignoresOrderOf("objects") &&
+         std::ranges::all_of(std::array{"name", "uid", "resourceVersion", "podIP", "podIPs"},
+                             [&](const char* field) { return program.onlyEquates(field); });
+}
+
 }  // namespace
 
 Query::Query(std::string_view source, Location where, std::vector<std::string> variables,
@@ -91,6 +102,7 @@ Query::Query(std::string_view source, Location where, std::vector<std::string> v
         {.variables = std::move(variables),
          .functions = {{"objects", 1, 1}, {"object", 2, 2}, {"exists", 2, 2}, {"condition", 2, 2}, {"isDown", 1, 1}}});
     checkNames(program_, stores);
+    impartial_ = isImpartial(program_);
   } catch (const cel::Error& error) {
     fail(error, source);
   }
@@ -99,9 +111,10 @@ Query::Query(std::string_view source, Location where, std::vector<std::string> v
 cel::Bindings Query::bindingsFor(View& view, const Json& variables, const std::string& home) const {
   Json all = variables;
   for (const auto& [name, value] : context_.constants.members()) all.set(name, value);
+  if (!impartial_) view.singleOut(variables["self"]["kind"].asString());
   return {.variables = std::move(all),
-          .call = [&view, &home](std::string_view function, std::span<const Json> arguments) {
-            return answer(view, home, function, arguments);
+          .call = [this, &view, &home](std::string_view function, std::span<const Json> arguments) {
+            return answer(view, home, impartial_, function, arguments);
           }};
 }
 

@@ -29,6 +29,13 @@ class View {
   virtual Object get(const Key& key) = 0;
   /// By namespace, then name. The projection may be null.
   virtual std::vector<Object> list(const std::string& store, const std::string& kind, Projection projection) = 0;
+  /// The same, for a reader that treats objects alike whatever their generated names, and so whatever their order.
+  virtual std::vector<Object> listImpartially(const std::string& store, const std::string& kind,
+                                              Projection projection) {
+    return list(store, kind, projection);
+  }
+  /// Says that the reader may make more of the name of an object of this kind than to compare or follow it.
+  virtual void singleOut(const std::string& /*kind*/) {}
   /// Whether the store is in an outage.
   virtual bool isDown(const Store& /*store*/) { return false; }
   /// The present, for a field of an object of this kind.

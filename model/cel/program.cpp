@@ -17,6 +17,36 @@ void walk(const Node& node, const Visit& visit) {
   for (const Node& child : node.children) walk(child, visit);
 }
 
+/// What a node does with the value of one of its children.
+enum class Use : std::uint8_t { Harmless, PassesOn, Other };
+
+/// Whether the value of each node that is `wanted` ends in a harmless use.
+template <class Wanted, class UseOf>
+bool usedHarmlessly(const Node& node, bool harmless, const Wanted& wanted, const UseOf& useOf) {
+  if (!harmless && wanted(node)) return false;
+  for (std::size_t child = 0; child < node.children.size(); ++child) {
+    const Use use = useOf(node, child);
+    if (!usedHarmlessly(node.children[child], use == Use::Harmless || (use == Use::PassesOn && harmless), wanted,
+                        useOf))
+      return false;
+  }
+  return true;
+}
+
+Use useOfOrder(const Node& node, std::size_t child) {
+  if (node.op == Op::Call && (node.name == "size" || (node.name == "in" && child == 1))) return Use::Harmless;
+  // A second variable would be the index.
+  if (child != 0 || node.variables.size() != 1) return Use::Other;
+  if (node.op == Op::All || node.op == Op::Exists || node.op == Op::ExistsOne) return Use::Harmless;
+  return node.op == Op::Filter || node.op == Op::TransformList ? Use::PassesOn : Use::Other;
+}
+
+Use useOfIdentity(const Node& node, std::size_t /*child*/) {
+  const bool equates = node.op == Op::Call && (node.name == "==" || node.name == "!=" || node.name == "in");
+  if (equates || node.op == Op::HostCall) return Use::Harmless;
+  return node.op == Op::OptionalOrValue ? Use::PassesOn : Use::Other;
+}
+
 /// The offset itself, or the start of the character that it lies in.
 std::size_t characterAt(std::string_view text, std::size_t offset) {
   while (offset > 0 && offset < text.size() && !startsCodePoint(text[offset])) --offset;
@@ -79,6 +109,20 @@ bool Program::uses(std::string_view variable) const {
   bool found = false;
   walk(compiled_->root, [&](const Node& node) { found = found || (node.op == Op::Name && node.name == variable); });
   return found;
+}
+
+bool Program::ignoresOrderOf(std::string_view function) const {
+  const auto calls = [&](const Node& node) { return node.op == Op::HostCall && node.name == function; };
+  return usedHarmlessly(compiled_->root, false, calls, useOfOrder);
+}
+
+bool Program::onlyEquates(std::string_view field) const {
+  const auto selects = [&](const Node& node) {
+    if (node.op != Op::Index) return node.op == Op::Select && node.name == field;
+    const Value& key = node.children[1].constant;
+    return key.is(Type::String) && key.text() == field;
+  };
+  return usedHarmlessly(compiled_->root, false, selects, useOfIdentity);
 }
 
 std::vector<Program::LiteralArgument> Program::firstArguments(std::string_view function) const {

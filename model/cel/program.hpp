@@ -84,6 +84,11 @@ class Program {
   /// Whether the expression mentions the variable.
   [[nodiscard]] bool uses(std::string_view variable) const;
 
+  /// Whether the lists that a declared function gives are only counted or quantified over, perhaps after filter or map.
+  [[nodiscard]] bool ignoresOrderOf(std::string_view function) const;
+  /// Whether fields of this name are only tested for equality, or passed to declared functions.
+  [[nodiscard]] bool onlyEquates(std::string_view field) const;
+
   struct LiteralArgument {
     std::string value;
     std::size_t offset = 0;

@@ -17,6 +17,7 @@ using Type = StandIn::Type;
 // The characters that Kubernetes draws generated names from, without the digits.
 constexpr std::string_view letters = "bcdfghjklmnpqrstvwxz";
 constexpr std::uint32_t letterCount = letters.size();
+static_assert(letterCount == StandIn::suffixFamilies);
 constexpr std::uint32_t familyLimit = 1'000'000'000;
 constexpr std::int64_t leastInteger = 7'700'000'000'000'000;
 constexpr std::int64_t integerLimit = 7'900'000'000'000'000;

@@ -27,6 +27,7 @@ struct StandIn {
   static constexpr std::uint32_t present = 40000;
   static constexpr std::uint32_t ordinalLimit = 86400;
   static constexpr std::uint32_t suffixLimit = 400;
+  static constexpr std::uint32_t suffixFamilies = 20;
 
   Type type = Type::Version;
   /// A hash of the object's key, or of the generateName. Times are all of one family, 0.

@@ -154,6 +154,7 @@ class Check {
     const auto cut = world_.within(allowance_, [&] { report = checker::search(world_, goals, searching); });
     statesAtRace_ = earlierRace;
     if (cut) report = nothingFound(*cut);
+    if (report.cyclic) world_.context().lookalikes.giveUp();
     exhausted_ = report.ending == Ending::Exhausted && !report.findings[Overgrown];
 
     // A search that ends before its first state cannot tell why.

@@ -7,6 +7,7 @@
 #include "model/world/details.hpp"
 #include "model/world/growth.hpp"
 #include "model/world/layout.hpp"
+#include "model/world/lookalikes.hpp"
 #include "model/world/maps.hpp"
 #include "model/world/outlook.hpp"
 #include "model/world/scenario.hpp"
@@ -75,6 +76,7 @@ struct Context {
   Details details;
   Outlook outlook;
   Sights sights{pool};
+  Lookalikes lookalikes{*this};
   GrowthMeter growth{pool};
   /// Not 0 once the bring-up has come to rest.
   Part settled = layout.part("end of the bring-up");

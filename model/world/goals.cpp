@@ -109,6 +109,7 @@ Json Goals::outline(Draft& draft) {
   for (const Collection collection : context_.layout.usedCollections()) {
     for (const Entry entry : context_.pool.byName(draft.table(context_.layout[collection].part))) {
       if (!context_.judges("faults-leave-no-trace", context_.pool[entry.key])) continue;
+      context_.lookalikes.singleOut(context_.pool[entry.key].kind);
       Json object = context_.pool[entry.doc];
       object.edit("metadata").erase("generation").erase("managedFields");
       object.eraseAt("status.observedGeneration");

@@ -9,10 +9,10 @@ namespace settle::world {
 void GrowthProbe::follow(Walk& walk) {
   const auto loop = walk.runFairly();
   if (!loop || !loop->grows) return;
-  endless_ = true;
   for (const Claim* claim : claims_) {
     if (const auto evidence = meetsForEver(walk, *claim, *loop)) trace_ = counterexample(walk, loop, *claim, *evidence);
   }
+  endless_ = true;
 }
 
 bool GrowthProbe::outgrowsEverySearch(const checker::Finding& overgrown) {

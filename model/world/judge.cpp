@@ -111,6 +111,7 @@ void Judge::witness(Draft& draft, const Writer& writer, const api::Request& requ
   Table remembered;
   for (const Memo& memo : context_.scenario.past) {
     if (attempt || !isAbout(memo.on, key)) continue;
+    view.singleOut(key.kind);
     const Doc asked = requestDoc();
     const KeyId name = pool.field(memo.name);
     put(remembered, {name, nextMemos_.get(ids(name, asked, change.before, change.after), draft, [&] {
@@ -131,7 +132,8 @@ void Judge::witness(Draft& draft, const Writer& writer, const api::Request& requ
 std::optional<Judge::Failure> Judge::failureOf(Draft& draft, const Property& property) {
   DraftView view(draft, stores_);
   const Key kind = property.forEach.value_or(Key{api::mainStore});
-  for (const Object& self : property.forEach ? view.list(kind.store, kind.kind, nullptr) : std::vector<Object>(1)) {
+  for (const Object& self :
+       property.forEach ? view.listImpartially(kind.store, kind.kind, nullptr) : std::vector<Object>(1)) {
     Failure failure{withPast(draft, property.query, self ? Json::object({{"self", self}}) : Json::object())};
     try {
       if (property.query.test(view, failure.variables, kind.store)) continue;

@@ -57,6 +57,11 @@ StandIn Layout::standInFor(StandIn::Type type, KeyId object) {
   return {type, family};
 }
 
+std::optional<KeyId> Layout::objectOf(const StandIn& standIn) const {
+  const auto found = belongsToObject(standIn) ? families_.find(standIn.family) : families_.end();
+  return found == families_.end() ? std::nullopt : std::optional(found->second.first);
+}
+
 std::optional<Collection> Layout::collectionOf(const StandIn& standIn) const {
   const auto found = belongsToObject(standIn) ? families_.find(standIn.family) : families_.end();
   return found == families_.end() ? std::nullopt : std::optional(found->second.second);

@@ -49,7 +49,9 @@ class Layout {
 
   /// The present stand-in of the family that belongs to an object.
   StandIn standInFor(StandIn::Type type, KeyId object);
-  /// The collection of the object that a stand-in belongs to. None for a time, a name, or users' data of that shape.
+  /// The object that a stand-in belongs to. None for a time, a name, or users' data of that shape.
+  [[nodiscard]] std::optional<KeyId> objectOf(const StandIn& standIn) const;
+  /// That object's collection.
   [[nodiscard]] std::optional<Collection> collectionOf(const StandIn& standIn) const;
   /// What details about a stand-in are filed under: its collection, or the first if it has none.
   [[nodiscard]] Collection homeOf(const StandIn& standIn) const { return collectionOf(standIn).value_or(Collection{}); }

@@ -24,6 +24,11 @@ Op Maps::project(api::Projection projection) {
   return {Op::Code::Project, indexOf(index)};
 }
 
+Op Maps::custom(std::function<void(Table&)> change) {
+  customs_.push_back(std::move(change));
+  return {Op::Code::Custom, indexOf(customs_.size() - 1)};
+}
+
 Map Maps::then(Map map, Op op) {
   if (op.code == Op::Code::Same) return map;
   return Map{numbers_.get(ids(map, op.code, op.first, op.second), [&] {
@@ -53,7 +58,7 @@ Reach Maps::reachOf(Map map) const {
   const auto [earlier, op] = maps_[indexOf(map)];
   Reach reach = reachOf(earlier);
   if (reach.others != Reach::Others::Kept) return reach;
-  if (op.code == Op::Code::Shape || op.code == Op::Code::Project) {
+  if (op.code == Op::Code::Shape || op.code == Op::Code::Project || op.code == Op::Code::Custom) {
     reach.others = Reach::Others::Needed;
   } else if (op.code == Op::Code::Rename) {
     for (const auto& [from, to] : renamings_[op.first]) reach.families.push_back(from.at(0));
@@ -105,6 +110,9 @@ void Maps::run(Op op, Table& table) {
       break;
     case Op::Code::Ordinals:
       table = ordinalsIn(table, {static_cast<StandIn::Type>(op.first), op.second});
+      break;
+    case Op::Code::Custom:
+      customs_[op.first](table);
       break;
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -18,7 +19,20 @@ StandIn renamed(const Renaming& renaming, const StandIn& standIn);
 
 /// A function from table to table.
 struct Op {
-  enum class Code : std::uint8_t { Same, Put, Keep, Lower, Erase, Forget, Rename, Pick, Shape, Project, Ordinals };
+  enum class Code : std::uint8_t {
+    Same,
+    Put,
+    Keep,
+    Lower,
+    Erase,
+    Forget,
+    Rename,
+    Pick,
+    Shape,
+    Project,
+    Ordinals,
+    Custom
+  };
   Code code = Code::Same;
   std::uint32_t first = 0;
   std::uint32_t second = 0;
@@ -57,6 +71,8 @@ class Maps {
 
   Op rename(const Renaming& renaming);
   Op project(api::Projection projection);
+  /// Each call makes a new op. Its results are remembered.
+  Op custom(std::function<void(Table&)> change);
   Map then(Map map, Op op);
 
   Value apply(Map map, Value value);
@@ -80,6 +96,7 @@ class Maps {
   IdMap<4> numbers_;
   Interner<Renaming, std::uint32_t, RenamingHash> renamings_;
   std::vector<api::Projection> projections_;
+  std::vector<std::function<void(Table&)>> customs_;
   IdMap<2> applied_;
   Cache<2, Doc> renamed_;
   Cache<2, Doc> projected_;

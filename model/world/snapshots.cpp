@@ -25,6 +25,7 @@ Part Snapshots::cacheOf(const Replica& replica, Collection collection) {
 }
 
 void Snapshots::turnOn(Draft& draft, const Replica& replica, Collection collection) {
+  context_.lookalikes.singleOut(context_.layout[collection].kind->id);
   draft.change(cacheOf(replica, collection), Op::put(on_, Doc{}));
   const std::pair cache{&replica, collection};
   if (std::find(used_.begin(), used_.end(), cache) == used_.end()) used_.push_back(cache);
@@ -66,6 +67,7 @@ Doc Snapshots::answer(Draft& draft, const Replica& replica, Doc request) {
   Pool& pool = context_.pool;
   const Stores::Prepared& prepared = stores_[request];
   const Layout::CollectionInfo& info = context_.layout[prepared.collection];
+  context_.lookalikes.singleOut(info.kind->id);
   if (prepared.request.verb == api::Verb::Get) {
     std::optional<Doc> held = draft.pick(cacheOf(replica, prepared.collection), prepared.key);
     if (!held) held = draft.pick(info.part, prepared.key);

@@ -31,6 +31,12 @@ Object DraftView::get(const Key& key) {
 }
 
 std::vector<Object> DraftView::list(const std::string& store, const std::string& kind, api::Projection projection) {
+  singleOut(kind);
+  return listImpartially(store, kind, projection);
+}
+
+std::vector<Object> DraftView::listImpartially(const std::string& store, const std::string& kind,
+                                               api::Projection projection) {
   Context& context = draft_.context;
   const Part part = context.layout[context.layout.collection(store, kind)].part;
   std::vector<Object> objects;
@@ -93,6 +99,7 @@ class Stores::DraftStorage final : public api::Storage {
 
   std::string newNameSuffix(const std::string& prefix) override {
     const StandIn family{Type::NameSuffix, StandIn::familyOf(Type::NameSuffix, prefix)};
+    context_.lookalikes.noteSuffix(request_.key, family);
     const std::uint32_t ordinal = unusedOrdinal(draft_, family, 0);
     handled.growth = {fmt::format("{} objects with metadata.generateName '{}' pile up", request_.key.kind, prefix),
                       ordinal};
@@ -137,7 +144,10 @@ class Stores::DraftStorage final : public api::Storage {
       const auto read = [&](const api::Request& query) {
         return api::handle(api::storeNamed(context_.scenario.stores, process.home).catalog, *this, query);
       };
-      if (auto refusal = webhook(request, object, old, read)) return refusal;
+      const Object sent = object;
+      auto refusal = webhook(request, object, old, read);
+      if (refusal || object != sent) view_.singleOut(request_.key.kind);
+      if (refusal) return refusal;
     }
     return std::nullopt;
   }
@@ -180,6 +190,7 @@ class Stores::DraftStorage final : public api::Storage {
                         .onlyTimes = before && !removed && differOnlyInTimes(before, object)};
     guardName(context_, change.key);
     guardContent(context_, change.after, version);
+    context_.lookalikes.noteContent(change.key, change.after);
     Change* earlier = changeOf(key);
     (earlier != nullptr ? *earlier : handled.changes.emplace_back()) = change;
     return object;

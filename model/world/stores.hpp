@@ -87,6 +87,9 @@ class DraftView final : public api::View {
   [[nodiscard]] const std::vector<api::Store>& stores() const override { return draft_.context.scenario.stores; }
   Object get(const Key& key) override;
   std::vector<Object> list(const std::string& store, const std::string& kind, api::Projection projection) override;
+  std::vector<Object> listImpartially(const std::string& store, const std::string& kind,
+                                      api::Projection projection) override;
+  void singleOut(const std::string& kind) override { draft_.context.lookalikes.singleOut(kind); }
   bool isDown(const api::Store& store) override { return draft_.number(stores_.outage(store)) != 0; }
   std::string timestamp(const std::string& kind) override { return stores_.timestamp(kind); }
 

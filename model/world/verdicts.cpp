@@ -6,6 +6,7 @@
 #include <set>
 
 #include "model/world/check.hpp"
+#include "model/world/own_names.hpp"
 
 namespace settle::world {
 namespace {
@@ -153,10 +154,11 @@ template <class Tell>
 Trace unveiled(Walk& walk, Tell tell) {
   World& world = walk.world();
   if (world.context().veils != Veils::On) return tell(walk);
+  const std::vector<checker::Move> moves = movesWithoutRenaming(walk);
   return world.withVeilsLifted([&] {
     Stepper stepper(world);
     Walk whole(stepper);
-    for (const Walk::Taken& step : walk.steps()) whole.take(step.move);
+    for (const checker::Move move : moves) whole.take(move);
     return tell(whole);
   });
 }
@@ -168,9 +170,13 @@ Trace explained(Walk& walk, std::optional<Walk::Loop> loop, const Claim& claim, 
   if (onState != nullptr) observer = onState->observer;
   Cause cause;
   if (observer) {
+    // The search may have known a pod by another name.
+    const Subject subject = loop && cycle != nullptr && cycle->throughout
+                                ? observedOnCycle(walk, *cycle, *observer, loop->start).value_or(evidence).subject
+                                : evidence.subject;
     try {
       cause = walk.world().examine(walk.state(evidence.state), [&](Draft& draft) {
-        return walk.world().goals().explain(*observer, evidence.subject, draft);
+        return walk.world().goals().explain(*observer, subject, draft);
       });
     } catch (const InputError& error) {
       throw RunError(error, tellWith(walk, loop, {}, 0, false));
@@ -209,6 +215,9 @@ std::optional<Evidence> meetsAt(Walk& walk, const Claim& claim, std::size_t afte
 }
 
 std::optional<Evidence> meetsForEver(Walk& walk, const Claim& claim, Walk::Loop loop) {
+  const auto mayRename = [](const Walk::Taken& step) { return step.outcome.acyclic; };
+  if (std::ranges::any_of(std::span(walk.steps()).subspan(loop.start), mayRename))
+    walk.world().context().lookalikes.giveUp();
   for (const checker::Goal& goal : claim.goals) {
     const auto* cycle = std::get_if<checker::CycleGoal>(&goal.what);
     // Of a run that only grows, no more is certain than that it keeps writing.

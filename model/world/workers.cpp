@@ -199,6 +199,7 @@ Doc Workers::callServer(Draft& draft, const Instance& instance, const Outgoing& 
     writes_.tell(draft, request);
   }
   if (cached) return inAnyOrder(draft, instance, request, readCache(draft, instance, outgoing));
+  context_.lookalikes.singleOut(info.kind->id);
   if (writes_.unreachable(draft, request)) return unavailable_;
 
   const Fault& apiErrors = context_.scenario.faults.apiErrors;

@@ -163,6 +163,7 @@ checker::Effects World::fire(checker::Rule rule, checker::Reader& state, std::ve
         renumber(draft);
         clock_.tidy(draft);
         closeGaps(draft);
+        if (draft.outcome.acyclic) context_.lookalikes.arrange(draft);
         effects.outcomes.push_back(draft.finish());
       }
     } catch (const InputError& error) {

@@ -57,6 +57,8 @@ const Stores::Handled& Writes::perform(Draft& draft, Doc request, const Writer& 
     if (change.removed) draft.minted.push_back(context_.layout.standInFor(StandIn::Type::Version, change.key));
     draft.release(change.before);
     markWrite(draft, change, writer);
+    // Duties and subjects go by names, so they can be followed only round cycles on which no pod changes its name.
+    if (context_.lookalikes.concerns(change.key)) draft.outcome.acyclic = true;
     if (context_.reduce && turn != 0U)
       context_.outlook.noteWrite(draft.epoch(), change.collection, change.key, change.before == Doc{});
     if (writer.mayCount) draft.noteGrowth(context_.growth.measure(change.key, change.before, change.after));
