@@ -35,6 +35,14 @@ Operator idle() {
   return widgets().complete([](Client&, const ObjectName&) { return Result(); });
 }
 
+/// Whether the search has as many states as it has when a generated name in the text makes all pods keep theirs.
+bool keepsNames(const Operator& tested, const std::string& yaml) {
+  const auto statesOf = [&](const std::string& text) {
+    return check(Rig(tested, text).load(noFaults), {.all = true}).states;
+  };
+  return statesOf(yaml) == statesOf("description: like web-9qbbb\n" + yaml);
+}
+
 /// "0" or "1" if only that one of two pods runs.
 std::string onlyRunning(std::span<const Json> pods) {
   const auto runs = [&](std::size_t index) { return pods[index].at("status.phase") == "Running"; };
@@ -122,52 +130,54 @@ properties:
   CHECK(rig.violations(noFaults).empty());
 }
 
-TEST_CASE("A scenario that tells pods apart in another way finds either one ahead") {
-  const std::string name =
-      check(Rig(idle(), withPair() + "properties: [{name: none, always: \"objects('Pod').size() == 0\"}]").load(), {})
-          .properties.at(0)
-          .trace.value_or(Trace{})
-          .steps.back()
-          .changes.at(0)
-          .key.name;
-  const std::string other = name.substr(0, name.size() - 1) + "c";
-  const std::string alone = "objects('Pod').filter(p, p.status.phase == 'Running').size() == 1";
-  const auto both = [](const std::string& first, const std::string& second) {
-    return fmt::format("properties: [{{name: first, {}}}, {{name: second, {}}}]\n", first, second);
+TEST_CASE("A name that is copied from a trace finds its pod ahead") {
+  const Rig first(idle(), withPair() + "properties: [{name: none, always: \"objects('Pod').size() == 0\"}]");
+  std::string name = first.trace("none").steps.back().changes.at(0).key.name;
+  name.back() = GENERATE('b', 'c');
+  const Rig rig(idle(), withPair() + fmt::format(R"yaml(
+properties:
+  - name: ahead
+    reachable: >-
+      objects('Pod').exists(p, p.status.phase == 'Pending') && object('Pod', '{}').status.phase == 'Running')yaml",
+                                                 name));
+  CHECK(rig.violations(noFaults).empty());
+}
+
+TEST_CASE("Pods keep their names in a scenario that could tell them apart") {
+  REQUIRE(!keepsNames(idle(), withPair()));
+  const std::string addition = GENERATE(
+      R"(properties: [{name: p, forEach: Pod, transition: "self.metadata.name > 'a'"}])",
+      R"(kubernetes: {ready: "self.metadata.name > 'a'"})", R"(past: {seen: {initial: false, on: Pod, next: "false"}})",
+      R"(actors: [{name: a, forEach: Pod, when: "false", delete: self}])",
+      "builtins: {faults-leave-no-trace: {enabled: true}}",
+      "  - {kind: Service, metadata: {name: s}, spec: {selector: {app: x}, ports: [{port: 80}]}}\n"
+      "kubernetes: {details: [endpoints]}",
+      "edits: {anyOf: [{create: {kind: ConfigMap, metadata: {generateName: web-}}}]}");
+  CAPTURE(addition);
+  CHECK(keepsNames(idle(), withPair() + addition));
+}
+
+TEST_CASE("A Job counts each of its pods once") {
+  const std::string yaml = "objects:\n  - {kind: Job, metadata: {name: j}, spec: {completions: 2, parallelism: 2, " +
+                           podTemplateOf("j", "", "restartPolicy: Never") + R"yaml(}}
+properties: [{name: done, forEach: Job, eventuallyAlways: "self.status.succeeded == 2 && objects('Pod').size() == 2"}])yaml";
+  CHECK(Rig(idle(), yaml).violations(noFaults).empty());
+  CHECK(keepsNames(idle(), yaml));
+}
+
+TEST_CASE("Pods keep their names if a controller makes one, or a webhook changes one") {
+  const Operator maker = widgets().complete(forWidget([](Client& client, const Object& widget) -> Result {
+    return client.create(generatedChildOf(widget, "Pod", "own-").set("spec", podOf(widget, "")["spec"]));
+  }));
+  CHECK(keepsNames(maker, withPair() + "builtins: {no-lost-wakeup: {enabled: false, reason: It acts once.}}"));
+
+  const std::string changed = GENERATE("Pod", "Widget");
+  Operator hooked = idle();
+  hooked.admission.mutate = [=](const api::Request& request, Object& object, const Object&, const Admission::Read&) {
+    if (request.key.kind == changed) object.setLabel("seen", "yes");
+    return std::nullopt;
   };
-  const auto runsAlone = [&](const std::string& pod) {
-    return fmt::format(
-        "reachable: \"{} && objects('Pod').size() == 2 && object('Pod', '{}').status.phase == 'Running'\"", alone, pod);
-  };
-  const auto startsFirst = [&](const std::string& letter) {
-    return fmt::format(
-        "forEach: Pod, transition: \"!({} && objects('Pod').size() == 2 && self.status.phase == 'Running' && "
-        "self.metadata.name.endsWith('{}'))\"",
-        alone, letter);
-  };
-  const std::map<std::string, std::pair<std::string, Names>> ways{
-      {"a name from a trace", {both(runsAlone(name), runsAlone(other)), {}}},
-      {"a transition", {both(startsFirst("b"), startsFirst("c")), {"first", "second"}}},
-      {"readiness",
-       {"kubernetes: {ready: \"self.metadata.name.endsWith('b')\"}\n"
-        "properties: [{name: one, eventuallyAlways: \"object('ReplicaSet', 'web').status.readyReplicas == 1\"}]",
-        {}}},
-      {"a memory",
-       {"past: {bound: {initial: null, on: Pod, next: \"past.bound == null && has(self.spec.nodeName) ? self.metadata "
-        ": past.bound\"}}\n"
-        "properties: [{name: one, always: \"past.bound == null || has(object('Pod', "
-        "past.bound.name).spec.nodeName)\"}]",
-        {}}},
-      {"an actor",
-       {"actors: [{name: note, forEach: Pod, when: has(self.spec.nodeName), create: {kind: ConfigMap, metadata: {name: "
-        "\"${self.metadata.name}\"}}}]\n"
-        "properties: [{name: one, forEach: ConfigMap, always: \"has(object('Pod', "
-        "self.metadata.name).spec.nodeName)\"}]",
-        {}}}};
-  for (const auto& [way, expectation] : ways) {
-    CAPTURE(way);
-    CHECK(Rig(idle(), withPair() + expectation.first).violations(noFaults) == expectation.second);
-  }
+  CHECK(keepsNames(hooked, withPair()) == (changed == "Pod"));
 }
 
 TEST_CASE("A controller that looks at pods finds either one ahead") {
@@ -206,17 +216,26 @@ TEST_CASE("A controller that looks at pods finds either one ahead") {
   for (const auto& [way, tested] : ways) {
     CAPTURE(way);
     CHECK(Rig(tested, withPair() + neitherAhead).violations(noFaults) == Names{"first", "second"});
+    CHECK(keepsNames(tested, withPair() + neitherAhead));
   }
 }
 
-TEST_CASE("Pods that are replaced for ever are told with their own names, and each gets its turn") {
-  const Rig rig(idle(), withPair() + R"yaml(
+TEST_CASE("Pods keep their names if they are written to for ever") {
+  const std::string yaml = withPair() + R"yaml(
 actors:
   - {name: down, forEach: ReplicaSet, when: "self.?status.?readyReplicas.orValue(0) == 2", patch: self, merge: {spec: {replicas: 1}}}
   - {name: up, forEach: ReplicaSet, when: "objects('Pod').size() == 1", patch: self, merge: {spec: {replicas: 2}}}
 properties:
-  - {name: one-runs, eventuallyAlways: "objects('Pod').exists(p, p.status.phase == 'Running')"})yaml");
-  CHECK(rig.violations(noFaults) == Names{"settles"});
+  - {name: one-runs, eventuallyAlways: "objects('Pod').exists(p, p.status.phase == 'Running')"}
+)yaml";
+  CHECK(Rig(idle(), yaml).violations(noFaults) == Names{"settles"});
+  CHECK(keepsNames(idle(), yaml + "builtins: {settles: {enabled: false, reason: They fight by design.}}"));
+
+  // The search by departures meets the loop first.
+  const Scenario cut = Rig(idle(), yaml).load("limits.states=60");
+  const CheckResult result = check(cut, {.only = "settles"});
+  REQUIRE(result.verdict == Verdict::Violated);
+  CHECK(replay(cut, scriptOf(result.properties.at(0).trace.value_or(Trace{}))).ending == Replay::Ending::Reproduced);
 }
 
 TEST_CASE("A pod that never goes is named as the trace names it") {
