@@ -216,6 +216,9 @@ def searches(bench: Bench) -> Iterator[tuple[str, Callable[[], Timing]]]:
     small, large = inputs.brokers(1, 1, 1), inputs.brokers(3, 5, 4)
     yield "check: 10 children", partial(bench.search, "check", small, *cap)
     yield "check: 10 children, 3 CRs, 5 replicas, 4 edits", partial(bench.search, "check", large, *cap)
+    yield "check: 300 CRs", partial(bench.search, "check", inputs.mirrors(300, 1), *cap)
+    for kind in ("Deployment", "StatefulSet"):
+        yield f"check: a {kind} of 5 replicas", partial(bench.search, "check", inputs.workload(kind, 5), *cap)
     yield "simulate: 10 children", partial(bench.search, "simulate", small, "--runs", "100")
     yield "simulate: 10 children, 3 CRs, 5 replicas, 4 edits", partial(bench.search, "simulate", large, "--runs", "10")
     for keys in (2000, 20000):

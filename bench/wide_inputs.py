@@ -46,6 +46,19 @@ def mirrors(count: int, edits: int) -> Json:
     }
 
 
+def workload(kind: str, replicas: int) -> Json:
+    """Kubernetes' own controllers alone: a Deployment or a StatefulSet gets a new image, or is deleted."""
+
+    def template(image: str) -> Json:
+        return {"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "web", "image": image}]}}
+
+    spec = {"replicas": replicas, "selector": {"matchLabels": {"app": "web"}}, "template": template("a")}
+    if kind == "StatefulSet":
+        spec["podManagementPolicy"] = "Parallel"
+    edits = [{"patch": f"{kind}/web", "merge": {"spec": {"template": template("b")}}}, {"delete": f"{kind}/web"}]
+    return {"objects": [named(kind, "web", spec=spec)], "start": "settled", "edits": {"anyOf": edits}}
+
+
 def long_run(rounds: int, secrets: int) -> Json:
     """Its shortest counterexample has the operator follow so many edits in turn, beside Secrets that reports hide."""
     followed = "object('Mirror', 'm').?status.?value.orValue('') == object('Mirror', 'm').spec.value"

@@ -18,11 +18,14 @@ class DepartureSearch {
   }
 
   void run(std::size_t mostStates) {
+    // Among hundreds of objects each state offers as many steps, and those are what takes time and memory.
+    constexpr std::size_t mostBranchesPerState = 25;
     std::deque<Branch> current{{}};
     for (unsigned departures = 0; !current.empty(); ++departures) {
       std::deque<Branch> next;
       for (; !current.empty(); current.pop_front()) {
-        if (report_.counterexample || nodes_.size() >= mostStates) return;
+        if (report_.counterexample || nodes_.size() >= mostStates || branches_ >= mostBranchesPerState * mostStates)
+          return;
         follow(current.front(), current, next);
       }
       if (!report_.counterexample) report_.finished = departures;
@@ -69,6 +72,7 @@ class DepartureSearch {
         return;
       }
       nodes_.push_back(*next);
+      branches_ += offer.options.size();
       for (const Walk::Option& option : offer.options) {
         if (&option != fair) (option.isEdit() ? free : departing).push_back({node, option.move});
       }
@@ -161,6 +165,7 @@ class DepartureSearch {
   std::deque<Findings> findings_;
   Interner<FairOrder, std::uint32_t, FairOrder::Hash> orders_;
   std::vector<Node> nodes_;
+  std::size_t branches_ = 0;
   /// The node of each state and order.
   IdMap<2> seen_;
   /// Where the last step led.
