@@ -196,10 +196,7 @@ def follow_mirrors(count: int, client: Client) -> int:
 
 
 def run_pods(count: int, client: Client) -> int:
-    labels = {"app": "web"}
-    template = {"metadata": {"labels": labels}, "spec": {"containers": [{"name": "web", "image": "web"}]}}
-    spec = {"replicas": count, "selector": {"matchLabels": labels}, "template": template}
-    client.call("POST", "/apis/apps/v1/namespaces/default/deployments", inputs.named("Deployment", "web", spec=spec))
+    client.call("POST", "/apis/apps/v1/namespaces/default/deployments", inputs.pod_set("Deployment", "web", count))
     client.await_events("/api/v1/pods", count, lambda event: event["object"]["status"]["phase"] == "Running")
     return count
 
@@ -217,8 +214,13 @@ def searches(bench: Bench) -> Iterator[tuple[str, Callable[[], Timing]]]:
     yield "check: 10 children", partial(bench.search, "check", small, *cap)
     yield "check: 10 children, 3 CRs, 5 replicas, 4 edits", partial(bench.search, "check", large, *cap)
     yield "check: 300 CRs", partial(bench.search, "check", inputs.mirrors(300, 1), *cap)
-    for kind in ("Deployment", "StatefulSet"):
-        yield f"check: a {kind} of 5 replicas", partial(bench.search, "check", inputs.workload(kind, 5), *cap)
+    for count, beside in enumerate(("alone", "beside a Deployment", "beside two")):
+        yield f"check: 2 CRs {beside}", partial(bench.search, "check", inputs.bystanders(count))
+    four = inputs.workload("Deployment", 4)
+    yield "check --no-reduce: a Deployment of 4 replicas", partial(bench.search, "check", four, "--no-reduce")
+    for kind, replicas in (("Deployment", 4), ("Deployment", 5), ("StatefulSet", 5)):
+        scenario = inputs.workload(kind, replicas)
+        yield f"check: a {kind} of {replicas} replicas", partial(bench.search, "check", scenario)
     yield "simulate: 10 children", partial(bench.search, "simulate", small, "--runs", "100")
     yield "simulate: 10 children, 3 CRs, 5 replicas, 4 edits", partial(bench.search, "simulate", large, "--runs", "10")
     for keys in (2000, 20000):

@@ -46,17 +46,29 @@ def mirrors(count: int, edits: int) -> Json:
     }
 
 
-def workload(kind: str, replicas: int) -> Json:
-    """Kubernetes' own controllers alone: a Deployment or a StatefulSet gets a new image, or is deleted."""
+def pod_template(name: str, image: str) -> Json:
+    return {"metadata": {"labels": {"app": name}}, "spec": {"containers": [{"name": name, "image": image}]}}
 
-    def template(image: str) -> Json:
-        return {"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "web", "image": image}]}}
 
-    spec = {"replicas": replicas, "selector": {"matchLabels": {"app": "web"}}, "template": template("a")}
+def pod_set(kind: str, name: str, replicas: int) -> Json:
+    spec = {"replicas": replicas, "selector": {"matchLabels": {"app": name}}, "template": pod_template(name, "a")}
     if kind == "StatefulSet":
         spec["podManagementPolicy"] = "Parallel"
-    edits = [{"patch": f"{kind}/web", "merge": {"spec": {"template": template("b")}}}, {"delete": f"{kind}/web"}]
-    return {"objects": [named(kind, "web", spec=spec)], "start": "settled", "edits": {"anyOf": edits}}
+    return named(kind, name, apiVersion="apps/v1", spec=spec)
+
+
+def workload(kind: str, replicas: int) -> Json:
+    """Kubernetes' own controllers alone: a Deployment or a StatefulSet gets a new image, or is deleted."""
+    update = {"patch": f"{kind}/web", "merge": {"spec": {"template": pod_template("web", "b")}}}
+    edits = {"anyOf": [update, {"delete": f"{kind}/web"}]}
+    return {"objects": [pod_set(kind, "web", replicas)], "start": "settled", "edits": edits}
+
+
+def bystanders(count: int) -> Json:
+    """Deployments that the operator has nothing to do with, as a chart brings them."""
+    scenario = mirrors(2, 2)
+    scenario["objects"] += [pod_set("Deployment", f"d{index}", 1) for index in range(count)]
+    return scenario
 
 
 def long_run(rounds: int, secrets: int) -> Json:

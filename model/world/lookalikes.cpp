@@ -89,7 +89,7 @@ Entry Lookalikes::renamed(Entry pod, const StandIn& suffix) {
     key.name.replace(key.name.size() - text.size(), text.size(), text);
     const KeyId id = pool.key(key);
     Json content = rewriteStandIns(pool[pod.doc], [&](const StandIn& one) {
-      if (one == suffixOf(pod.key)) return text;
+      if (one == suffixOf(pod.key)) return suffix.text();
       if (context_.layout.objectOf(one) != pod.key) return one.text();
       return context_.layout.standInFor(one.type, id).at(one.ordinal).text();
     });

@@ -144,9 +144,9 @@ class Stores::DraftStorage final : public api::Storage {
       const auto read = [&](const api::Request& query) {
         return api::handle(api::storeNamed(context_.scenario.stores, process.home).catalog, *this, query);
       };
-      const Object sent = object;
+      const std::uint64_t sent = object.hash();
       auto refusal = webhook(request, object, old, read);
-      if (refusal || object != sent) view_.singleOut(request_.key.kind);
+      if (refusal || object.hash() != sent) view_.singleOut(request_.key.kind);
       if (refusal) return refusal;
     }
     return std::nullopt;
