@@ -229,6 +229,10 @@ void Explorer::closeLevel() {
 
 /// Which part of a level was made depends on threads, so none of it is judged, nor are the steps that led there.
 void Explorer::dropLevel() {
+  if (sources_.empty()) return;
+  // If the system throws in one of these states, that too must not depend on which thread came how far.
+  const Level& last = space_.levels()[sources_.back()];
+  space_.forEachBatch(last.begin, last.end, [](Batch& batch, Index, std::size_t) { batch.fire(); });
   if (space_.edges() == nullptr) return;
   for (const std::size_t level : sources_)
     space_.edges()->forget(space_.levels()[level].begin, space_.levels()[level].end);

@@ -91,8 +91,10 @@ Hook chained(Hook first, Hook second) {
 void merge(Operator& into, Operator other) {
   into.controllers.insert(into.controllers.end(), other.controllers.begin(), other.controllers.end());
   into.readsTimesOf.insert(into.readsTimesOf.end(), other.readsTimesOf.begin(), other.readsTimesOf.end());
+  const auto seesPods = [](const Admission& hooks) { return hooks.seesPods && (hooks.mutate || hooks.validate); };
   into.admission = {chained(into.admission.mutate, other.admission.mutate),
-                    chained(into.admission.validate, other.admission.validate)};
+                    chained(into.admission.validate, other.admission.validate),
+                    seesPods(into.admission) || seesPods(other.admission)};
   if (!other.cacheView) return;
   into.cacheView = [first = into.cacheView, second = std::move(other.cacheView)](const std::string& kind,
                                                                                  const Object& object) {

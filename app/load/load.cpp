@@ -12,7 +12,6 @@
 #include "app/load/overlay.hpp"
 #include "app/load/sections.hpp"
 #include "app/load/shape.hpp"
-#include "model/objects/standin.hpp"
 
 namespace settle::load {
 namespace {
@@ -131,8 +130,6 @@ LoadedScenario loadNode(Node base, const fs::path& file, const LoadOptions& opti
   }
   const Node scenario = resolve(variants ? base : std::exchange(base, {}), variants[options.variant], file, options);
   Json resolved = scenario.json();
-  const bool spellsGeneratedNames =
-      std::ranges::count(standInsOf(resolved), StandIn::Type::NameSuffix, &StandIn::type) > 0;
   if (variants) resolved.set("variants", rebaseVariants(base, variants, resolved, file, options));
 
   LoadedScenario loaded{.description = scenario["description"].text(), .source = scenario["source"].text()};
@@ -144,7 +141,6 @@ LoadedScenario loadNode(Node base, const fs::path& file, const LoadOptions& opti
     // A value from the matrix may have any type.
     if (one) conform(one, scenarioShape(), "");
     Scenario built = readScenario(one ? one : scenario, values, options, kinds);
-    built.spellsGeneratedNames = spellsGeneratedNames;
     loaded.cases.push_back({label, std::move(built), kinds.definitions, resolved});
   }
   loaded.expectedViolations = expectedViolations(scenario["expect"], loaded.cases.front().scenario);

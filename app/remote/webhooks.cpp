@@ -26,6 +26,14 @@ bool coversResource(const Json& resources, const std::string& plural, const std:
   });
 }
 
+bool mayCoverPods(const Json& webhook) {
+  return std::ranges::any_of(webhook["rules"].items(), [](const Json& rule) {
+    return has(rule["apiGroups"], "") && std::ranges::any_of(rule["resources"].items(), [](const Json& resource) {
+             return resource.asString().starts_with("pods") || resource.asString().starts_with('*');
+           });
+  });
+}
+
 /// One write, as a webhook sees it.
 struct Write {
   const api::Kind& kind;
@@ -147,6 +155,7 @@ Admission admissionOf(Prober& prober, const Json& served, const api::Store& stor
   const auto file = std::filesystem::path(config.empty() ? "config" : config) / "webhook" / "manifests.yaml";
   Chain mutating{&prober, Json::object({{"type", "admit"}, {"operator", served["operator"]}}), store.catalog};
   Chain validating = mutating;
+  bool seesPods = false;
   for (const Object& configuration : readConfigurations(file)) {
     for (const Json& webhook : configuration["webhooks"].items()) {
       const Json& path = webhook.at("clientConfig.service.path");
@@ -156,6 +165,7 @@ Admission admissionOf(Prober& prober, const Json& served, const api::Store& stor
                                                       webhook["name"].asString()));
       }
       unclaimed.erase(path.asString());
+      seesPods = seesPods || mayCoverPods(webhook);
       (configuration.kind() == "MutatingWebhookConfiguration" ? mutating : validating).webhooks.push_back(webhook);
     }
   }
@@ -164,8 +174,11 @@ Admission admissionOf(Prober& prober, const Json& served, const api::Store& stor
                                      "manifests`, or set Operator.Config",
                                      *unclaimed.begin(), file.string()));
   }
-  return {mutating, [validating](const api::Request& request, Object copy, const Object& old,
-                                 const Admission::Read& read) { return validating(request, copy, old, read); }};
+  return {mutating,
+          [validating](const api::Request& request, Object copy, const Object& old, const Admission::Read& read) {
+            return validating(request, copy, old, read);
+          },
+          seesPods};
 }
 
 }  // namespace settle::remote

@@ -42,12 +42,14 @@ class Cluster {
   [[nodiscard]] const api::Catalog& catalog() const;
   [[nodiscard]] Key keyOf(const Object& object) const;
 
-  /// Reads once; the result lasts as long as this Cluster. A controller whose work depends on the order of generated
-  /// names, or on what is made from them, must call singleOut().
+  /// Reads once; the result lasts as long as this Cluster. The work must not depend on the order of generated names.
   Objects list(std::string_view kind, api::Projection projection);
+  /// For work that does.
+  std::vector<Object> listInOrder(const std::string& kind, api::Projection projection) {
+    return view_.list(store_, kind, projection);
+  }
   /// Null if there is none.
   const Object& find(std::string_view kind, api::Projection projection, std::string_view ns, std::string_view name);
-  void singleOut(const std::string& kind) { view_.singleOut(kind); }
   bool test(const api::Query& query, const Json& variables) { return query.test(view_, variables, store_); }
   std::string now(const Object& object) { return view_.timestamp(object.kind()); }
   /// A search has no clock: there the delay may end at any moment, as every actor may wait.

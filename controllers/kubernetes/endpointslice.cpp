@@ -66,7 +66,7 @@ Json endpointOf(const Object& service, const Object& pod) {
   return endpoint;
 }
 
-std::vector<Object> wantedSlices(Cluster& cluster, const Object& service) {
+std::vector<Object> wantedSlices(const Object& service, Objects pods) {
   Object blank("EndpointSlice", service.ns(), {});
   blank.set("apiVersion", "discovery.k8s.io/v1").set("addressType", "IPv4");
   blank.edit("metadata").set("generateName", service.name() + "-").set("labels", service.labels());
@@ -75,8 +75,7 @@ std::vector<Object> wantedSlices(Cluster& cluster, const Object& service) {
 
   const Selector selector = Selector::fromJson(Json::object({{"matchLabels", service.at("spec.selector")}}));
   std::vector<Object> slices;
-  cluster.singleOut("Pod");
-  for (const Object& pod : inNamespace(cluster.list("Pod", addressedPod), service.ns())) {
+  for (const Object& pod : inNamespace(pods, service.ns())) {
     if (!selector.matches(pod.labels())) continue;
     const Json ports = portsOf(service, pod);
     auto slice = std::find_if(slices.begin(), slices.end(), [&](const Object& one) { return one["ports"] == ports; });
@@ -87,8 +86,8 @@ std::vector<Object> wantedSlices(Cluster& cluster, const Object& service) {
   return slices;
 }
 
-void syncSlices(Cluster& cluster, const Object& service, const std::vector<Object>& stored) {
-  const std::vector<Object> wanted = wantedSlices(cluster, service);
+void syncSlices(Cluster& cluster, const Object& service, Objects pods, const std::vector<Object>& stored) {
+  const std::vector<Object> wanted = wantedSlices(service, pods);
   const auto same = [](const Json& left, const Json& right) {
     return left == right || (left.empty() && right.empty());
   };
@@ -112,12 +111,13 @@ void syncSlices(Cluster& cluster, const Object& service, const std::vector<Objec
 void syncEndpointSlices(Cluster& cluster) {
   const Objects services = cluster.list("Service", selectingService);
   if (services.empty()) return;
+  const std::vector<Object> pods = cluster.listInOrder("Pod", addressedPod);
   std::map<std::string_view, std::vector<Object>> slices;
   for (const Object& slice : cluster.list("EndpointSlice", managedSlice)) {
     if (!slice.terminating()) slices[slice.controllerRef()["uid"].asString()].push_back(slice);
   }
   for (const Object& service : services) {
-    if (!service.terminating()) syncSlices(cluster, service, slices[service.uid()]);
+    if (!service.terminating()) syncSlices(cluster, service, pods, slices[service.uid()]);
   }
 }
 

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <stdexcept>
 #include <utility>
 
@@ -44,8 +42,9 @@ bool isDown(View& view, const std::string& store) {
   }
 }
 
-Json answer(View& view, const std::string& home, bool impartial, std::string_view function,
+Json answer(View& view, const std::string& home, bool ignoresOrder, std::string_view function,
             std::span<const Json> arguments) {
+  const Looking notTheExpression(nullptr);
   if (function == "isDown") return isDown(view, textArgument(function, "store", arguments[0]));
   if (function == "condition") return conditionOf(arguments[0], textArgument(function, "type", arguments[1]));
   const bool listing = function == "objects";
@@ -56,9 +55,9 @@ Json answer(View& view, const std::string& home, bool impartial, std::string_vie
   } catch (const std::invalid_argument& error) {
     throw cel::Error(error.what());
   }
-  if (!impartial) view.singleOut(key.kind);
   if (listing) {
-    std::vector<Object> objects = view.listImpartially(key.store, key.kind, nullptr);
+    std::vector<Object> objects =
+        ignoresOrder ? view.listImpartially(key.store, key.kind, nullptr) : view.list(key.store, key.kind, nullptr);
     return Json::arrayOf({std::make_move_iterator(objects.begin()), std::make_move_iterator(objects.end())});
   }
   Json object = view.get(key);
@@ -83,13 +82,6 @@ void checkNames(const cel::Program& program, const std::vector<Store>& stores) {
   }
 }
 
-/// Whether it has the same value if objects swap their generated names, and with them what is made from those.
-bool isImpartial(const cel::Program& program) {
-  return program.ignoresOrderOf("objects") &&
-         std::ranges::all_of(std::array{"name", "uid", "resourceVersion", "podIP", "podIPs"},
-                             [&](const char* field) { return program.onlyEquates(field); });
-}
-
 }  // namespace
 
 Query::Query(std::string_view source, Location where, std::vector<std::string> variables,
@@ -102,7 +94,7 @@ Query::Query(std::string_view source, Location where, std::vector<std::string> v
         {.variables = std::move(variables),
          .functions = {{"objects", 1, 1}, {"object", 2, 2}, {"exists", 2, 2}, {"condition", 2, 2}, {"isDown", 1, 1}}});
     checkNames(program_, stores);
-    impartial_ = isImpartial(program_);
+    ignoresOrder_ = program_.ignoresOrderOf("objects");
   } catch (const cel::Error& error) {
     fail(error, source);
   }
@@ -111,10 +103,9 @@ Query::Query(std::string_view source, Location where, std::vector<std::string> v
 cel::Bindings Query::bindingsFor(View& view, const Json& variables, const std::string& home) const {
   Json all = variables;
   for (const auto& [name, value] : context_.constants.members()) all.set(name, value);
-  if (!impartial_) view.singleOut(variables["self"]["kind"].asString());
   return {.variables = std::move(all),
           .call = [this, &view, &home](std::string_view function, std::span<const Json> arguments) {
-            return answer(view, home, impartial_, function, arguments);
+            return answer(view, home, ignoresOrder_, function, arguments);
           }};
 }
 
@@ -124,6 +115,7 @@ void Query::fail(const cel::Error& error, std::string_view source) const {
 
 Json Query::evaluate(View& view, const Json& variables, const std::string& home) const {
   try {
+    const Looking looking(view.onlooker());
     return program_.evaluate(bindingsFor(view, variables, home));
   } catch (const cel::LimitError& error) {
     throw QueryLimitError(where_, error.pointAt(program_.source()));

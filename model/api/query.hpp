@@ -50,7 +50,7 @@ class Query {
   cel::Program program_;
   Location where_;
   Context context_;
-  bool impartial_ = false;
+  bool ignoresOrder_ = false;
 };
 
 }  // namespace settle::api

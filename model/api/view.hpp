@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/api/catalog.hpp"
+#include "model/objects/onlooker.hpp"
 
 namespace settle::api {
 
@@ -34,8 +35,8 @@ class View {
                                               Projection projection) {
     return list(store, kind, projection);
   }
-  /// Says that the reader may make more of the name of an object of this kind than to compare or follow it.
-  virtual void singleOut(const std::string& /*kind*/) {}
+  /// Who is to be told what an expression looks at. May be null.
+  virtual Onlooker* onlooker() { return nullptr; }
   /// Whether the store is in an outage.
   virtual bool isDown(const Store& /*store*/) { return false; }
   /// The present, for a field of an object of this kind.

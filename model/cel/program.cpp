@@ -17,34 +17,21 @@ void walk(const Node& node, const Visit& visit) {
   for (const Node& child : node.children) walk(child, visit);
 }
 
-/// What a node does with the value of one of its children.
-enum class Use : std::uint8_t { Harmless, PassesOn, Other };
-
-/// Whether the value of each node that is `wanted` ends in a harmless use.
-template <class Wanted, class UseOf>
-bool usedHarmlessly(const Node& node, bool harmless, const Wanted& wanted, const UseOf& useOf) {
-  if (!harmless && wanted(node)) return false;
-  for (std::size_t child = 0; child < node.children.size(); ++child) {
-    const Use use = useOf(node, child);
-    if (!usedHarmlessly(node.children[child], use == Use::Harmless || (use == Use::PassesOn && harmless), wanted,
-                        useOf))
-      return false;
-  }
-  return true;
-}
-
-Use useOfOrder(const Node& node, std::size_t child) {
-  if (node.op == Op::Call && (node.name == "size" || (node.name == "in" && child == 1))) return Use::Harmless;
+/// Whether the order of a child's list is lost in the node, given whether that of the node's own value is lost.
+bool losesOrder(const Node& node, std::size_t child, bool lostAbove) {
+  if (node.op == Op::Call && (node.name == "size" || (node.name == "in" && child == 1))) return true;
   // A second variable would be the index.
-  if (child != 0 || node.variables.size() != 1) return Use::Other;
-  if (node.op == Op::All || node.op == Op::Exists || node.op == Op::ExistsOne) return Use::Harmless;
-  return node.op == Op::Filter || node.op == Op::TransformList ? Use::PassesOn : Use::Other;
+  if (child != 0 || node.variables.size() != 1) return false;
+  if (node.op == Op::Filter || node.op == Op::TransformList) return lostAbove;
+  return node.op == Op::All || node.op == Op::Exists || node.op == Op::ExistsOne;
 }
 
-Use useOfIdentity(const Node& node, std::size_t /*child*/) {
-  const bool equates = node.op == Op::Call && (node.name == "==" || node.name == "!=" || node.name == "in");
-  if (equates || node.op == Op::HostCall) return Use::Harmless;
-  return node.op == Op::OptionalOrValue ? Use::PassesOn : Use::Other;
+bool showsOrderOf(std::string_view function, const Node& node, bool lost) {
+  if (!lost && node.op == Op::HostCall && node.name == function) return true;
+  for (std::size_t child = 0; child < node.children.size(); ++child) {
+    if (showsOrderOf(function, node.children[child], losesOrder(node, child, lost))) return true;
+  }
+  return false;
 }
 
 /// The offset itself, or the start of the character that it lies in.
@@ -112,17 +99,7 @@ bool Program::uses(std::string_view variable) const {
 }
 
 bool Program::ignoresOrderOf(std::string_view function) const {
-  const auto calls = [&](const Node& node) { return node.op == Op::HostCall && node.name == function; };
-  return usedHarmlessly(compiled_->root, false, calls, useOfOrder);
-}
-
-bool Program::onlyEquates(std::string_view field) const {
-  const auto selects = [&](const Node& node) {
-    if (node.op != Op::Index) return node.op == Op::Select && node.name == field;
-    const Value& key = node.children[1].constant;
-    return key.is(Type::String) && key.text() == field;
-  };
-  return usedHarmlessly(compiled_->root, false, selects, useOfIdentity);
+  return !showsOrderOf(function, compiled_->root, false);
 }
 
 std::vector<Program::LiteralArgument> Program::firstArguments(std::string_view function) const {

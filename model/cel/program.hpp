@@ -86,8 +86,6 @@ class Program {
 
   /// Whether the lists that a declared function gives are only counted or quantified over, perhaps after filter or map.
   [[nodiscard]] bool ignoresOrderOf(std::string_view function) const;
-  /// Whether fields of this name are only tested for equality, or passed to declared functions.
-  [[nodiscard]] bool onlyEquates(std::string_view field) const;
 
   struct LiteralArgument {
     std::string value;

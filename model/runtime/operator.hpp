@@ -77,6 +77,8 @@ struct Admission {
                                                           const Read& read)>;
   Hook<Object> mutate;
   Hook<const Object> validate;
+  /// False promises that both let every write of a pod pass as it is. That saves states.
+  bool seesPods = true;
 };
 
 /// Controllers that share one process: one cache, one crash.

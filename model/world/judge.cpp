@@ -111,7 +111,7 @@ void Judge::witness(Draft& draft, const Writer& writer, const api::Request& requ
   Table remembered;
   for (const Memo& memo : context_.scenario.past) {
     if (attempt || !isAbout(memo.on, key)) continue;
-    view.singleOut(key.kind);
+    context_.lookalikes.singleOut(key.kind);
     const Doc asked = requestDoc();
     const KeyId name = pool.field(memo.name);
     put(remembered, {name, nextMemos_.get(ids(name, asked, change.before, change.after), draft, [&] {

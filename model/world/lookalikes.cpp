@@ -18,7 +18,17 @@ bool isMainPod(const Key& key) { return key.kind == podKind && key.store == api:
 }  // namespace
 
 Lookalikes::Lookalikes(Context& context) : context_(context) {
-  if (context.scenario.spellsGeneratedNames) kept_.set();
+  for (const BuiltinProperty& builtin : context.scenario.builtins) {
+    for (const Key& excepted : builtin.except) kept_ |= familiesIn(excepted.name);
+  }
+}
+
+Lookalikes::Families Lookalikes::familiesIn(const Json& name) {
+  Families families;
+  for (const StandIn& one : standInsOf(name)) {
+    if (one.type == StandIn::Type::NameSuffix) families.set(one.family);
+  }
+  return families;
 }
 
 void Lookalikes::keep(Families families) {
@@ -33,6 +43,29 @@ void Lookalikes::keep(Families families) {
 
 void Lookalikes::singleOut(std::string_view kind) {
   if (kind == podKind) giveUp();
+}
+
+void Lookalikes::noteNamed(const Key& key) { keep(familiesIn(key.name)); }
+
+void Lookalikes::seesMember(const Json& object, std::string_view key) {
+  if (key == "name" || key == "uid" || key == "resourceVersion" || key == "generation")
+    keep(familiesIn(object["name"]));
+  if (key == "podIP" || key == "podIPs") giveUp();
+}
+
+void Lookalikes::seesMembers(const Json& object) {
+  for (const auto& member : object.members()) seesMember(object, member.first);
+}
+
+void Lookalikes::seesAll(const Json& value) {
+  seesMembers(value);
+  for (const Json& item : value.items()) seesAll(item);
+  for (const auto& member : value.members()) seesAll(member.second);
+}
+
+void Lookalikes::seesCompared(const Json& left, const Json& right) {
+  seesAll(left);
+  seesAll(right);
 }
 
 // Pods can close up their suffixes only if no other object draws from the same family.

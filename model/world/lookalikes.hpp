@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "model/objects/onlooker.hpp"
 #include "model/world/layout.hpp"
 #include "model/world/maps.hpp"
 
@@ -16,7 +17,7 @@ struct Context;
 
 /// Symmetry between pods with generated names. While nothing can tell those names apart, the pods take them in the
 /// order of their contents, so states that differ only in which pod has which name are one.
-class Lookalikes {
+class Lookalikes final : public Onlooker {
  public:
   explicit Lookalikes(Context& context);
 
@@ -25,10 +26,18 @@ class Lookalikes {
   /// Somebody may treat objects of this kind by their names, or by their order.
   void singleOut(std::string_view kind);
   void giveUp() { keep(Families().set()); }
+  /// Somebody asks for the object by its name.
+  void noteNamed(const Key& key);
   /// An object gets a generated name.
   void noteSuffix(const Key& created, const StandIn& suffix);
   /// An object is stored with this content.
   void noteContent(KeyId key, Doc content);
+
+  // What an expression looks at.
+  void seesMember(const Json& object, std::string_view key) override;
+  void seesMembers(const Json& object) override;
+  void seesAll(const Json& value) override;
+  void seesCompared(const Json& left, const Json& right) override;
 
   /// Whether a write to the object may make pods change their names.
   bool concerns(KeyId key);
@@ -47,6 +56,7 @@ class Lookalikes {
   using Families = std::bitset<StandIn::suffixFamilies>;
 
   void keep(Families families);
+  static Families familiesIn(const Json& name);
   Op arrangeOp();
   /// None unless it is a pod of the main store whose name ends in one.
   std::optional<StandIn> suffixOf(KeyId key);

@@ -128,8 +128,6 @@ struct Scenario {
   std::chrono::milliseconds longTimers = std::chrono::minutes(5);
   /// Kinds whose server-written times keep their order, besides those that the operators ask for.
   std::vector<std::string> orderedTimes;
-  /// Its text has a name of the form that a search generates, as after copying one from a trace.
-  bool spellsGeneratedNames = false;
   Limits limits;
   Location where;
 };

@@ -22,16 +22,21 @@ bool differOnlyInTimes(Json before, Json after) {
   return before != after && withoutTimes(before) == withoutTimes(after);
 }
 
+Object storedObject(Draft& draft, const Key& key) {
+  Context& context = draft.context;
+  const Part part = context.layout[context.layout.collection(key.store, key.kind)].part;
+  return context.pool[draft.pick(part, context.pool.key(key)).value_or(Doc{})];
+}
+
 }  // namespace
 
 Object DraftView::get(const Key& key) {
-  Context& context = draft_.context;
-  const Part part = context.layout[context.layout.collection(key.store, key.kind)].part;
-  return context.pool[draft_.pick(part, context.pool.key(key)).value_or(Doc{})];
+  draft_.context.lookalikes.noteNamed(key);
+  return storedObject(draft_, key);
 }
 
 std::vector<Object> DraftView::list(const std::string& store, const std::string& kind, api::Projection projection) {
-  singleOut(kind);
+  draft_.context.lookalikes.singleOut(kind);
   return listImpartially(store, kind, projection);
 }
 
@@ -54,7 +59,7 @@ class Stores::DraftStorage final : public api::Storage {
 
   Object get(const Key& key) override {
     const Change* change = changeOf(key);
-    return change != nullptr ? Object(context_.pool[change->stored()]) : view_.get(key);
+    return change != nullptr ? Object(context_.pool[change->stored()]) : storedObject(draft_, key);
   }
 
   std::vector<Object> list(const std::string& kind, const std::string& ns) override {
@@ -142,12 +147,11 @@ class Stores::DraftStorage final : public api::Storage {
       const auto& webhook = process.program.admission.*hook;
       if (!webhook || process.home != request_.key.store) continue;
       const auto read = [&](const api::Request& query) {
+        context_.lookalikes.noteNamed(query.key);
         return api::handle(api::storeNamed(context_.scenario.stores, process.home).catalog, *this, query);
       };
-      const std::uint64_t sent = object.hash();
-      auto refusal = webhook(request, object, old, read);
-      if (refusal || object.hash() != sent) view_.singleOut(request_.key.kind);
-      if (refusal) return refusal;
+      if (process.program.admission.seesPods) context_.lookalikes.singleOut(request.key.kind);
+      if (auto refusal = webhook(request, object, old, read)) return refusal;
     }
     return std::nullopt;
   }
@@ -172,7 +176,7 @@ class Stores::DraftStorage final : public api::Storage {
   }
 
   Object record(const Key& key, Object object, bool removed) {
-    const Object before = view_.get(key);
+    const Object before = storedObject(draft_, key);
     const StandIn version = standIn(Type::Version, key).at(fresh);
     object.setAt("metadata.resourceVersion", version.text());
     for (std::size_t index = 0; index < object.metadata()["managedFields"].size(); ++index) {

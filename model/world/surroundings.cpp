@@ -27,6 +27,7 @@ std::vector<Surroundings::Offer> Surroundings::offersOf(Draft& draft, const Acto
     throw InputError(actor.where, fmt::format("actor {}: {}", actor.name, error.what()));
   }
   for (Work& work : plan) {
+    if (!actor.where.file.empty()) context_.lookalikes.noteNamed(work.request.key);
     Offer offer{stores_.intern(std::move(work.request), api::mainStore, actor.name), context_.pool.field(work.what)};
     if (std::any_of(offers.begin(), offers.end(), [&](const Offer& one) { return one.request == offer.request; }))
       continue;
@@ -88,9 +89,11 @@ bool Surroundings::edit(Draft& draft) {
   const Doc request = requests_.get({indexOf(index)}, draft, [&] {
     DraftView view(draft, stores_);
     auto wanted = edit.request(view);
+    if (!wanted) return Doc{};
     // As kubectl does. A misspelt field would else be dropped, and the edit would test nothing.
-    if (wanted) wanted->strict = true;
-    return wanted ? stores_.intern(*wanted, api::mainStore, "kubectl") : Doc{};
+    wanted->strict = true;
+    context_.lookalikes.noteNamed(wanted->key);
+    return stores_.intern(*wanted, api::mainStore, "kubectl");
   });
   if (request == Doc{} || writes_.unreachable(draft, request)) return false;
   writes_.tell(draft, request);

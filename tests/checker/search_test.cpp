@@ -196,6 +196,19 @@ TEST_CASE("what a search finds before its state limit does not depend on threads
   CHECK(foundDespiteLimit > 200);
 }
 
+TEST_CASE("a system that throws in the level at which the state limit is reached does so in any order") {
+  // The first step fans out, and only the last of those states throws.
+  constexpr unsigned kWidth = 20'000;
+  Counters system(1, kEndless);
+  system.hook = [](unsigned count, Effects& effects, Reader&) {
+    if (count == kWidth) throw std::overflow_error("last");
+    effects.outcomes = {{.writes = {{Slot{}, Value{count + kWidth}}}}};
+    for (unsigned next = 1; count == 0 && next < kWidth; ++next)
+      effects.outcomes.insert(effects.outcomes.end() - 1, {.writes = {{Slot{}, Value{next}}}});
+  };
+  CHECK_THROWS_AS(search(system, {}, {.threads = GENERATE(1U, 3U), .maxStates = kWidth + 10}), std::overflow_error);
+}
+
 TEST_CASE("the memory limit is kept, and counts the system's memory") {
   const std::uint64_t limit = GENERATE(0U, 100'000U, 1'000'000U, 20'000'000U);
   const std::vector<Goal> goals{{CycleGoal{}}};

@@ -4,6 +4,7 @@
 
 #include <random>
 
+#include "model/objects/standin.hpp"
 #include "tests/world/rig.hpp"
 
 using namespace settle;
@@ -35,12 +36,17 @@ Operator idle() {
   return widgets().complete([](Client&, const ObjectName&) { return Result(); });
 }
 
-/// Whether the search has as many states as it has when a generated name in the text makes all pods keep theirs.
+/// Whether the search has as many states as it has when an exception by name makes the pods of `web` and `j` keep
+/// theirs.
 bool keepsNames(const Operator& tested, const std::string& yaml) {
-  const auto statesOf = [&](const std::string& text) {
-    return check(Rig(tested, text).load(noFaults), {.all = true}).states;
-  };
-  return statesOf(yaml) == statesOf("description: like web-9qbbb\n" + yaml);
+  const Rig rig(tested, yaml);
+  Scenario scenario = rig.load(noFaults);
+  const std::uint64_t states = check(scenario, {.all = true}).states;
+  for (const char* prefix : {"web-", "j-"}) {
+    const StandIn suffix{StandIn::Type::NameSuffix, StandIn::familyOf(StandIn::Type::NameSuffix, prefix), 9};
+    scenario.builtins.front().except.push_back({api::mainStore, "Pod", "default", prefix + suffix.text()});
+  }
+  return check(scenario, {.all = true}).states == states;
 }
 
 /// "0" or "1" if only that one of two pods runs.
@@ -107,7 +113,7 @@ actors:
 properties:
   - name: counted
     forEach: Pod
-    always: objects('Pod').filter(p, p.metadata.name != self.metadata.name).map(p, p.spec).size() < 3)yaml");
+    always: objects('Pod').filter(p, p.spec.containers[0].name == self.spec.containers[0].name).map(p, p.spec).size() <= 3)yaml");
   // Each of up to three pods is waiting, bound or running.
   CHECK(check(rig.load(), {.reduce = false}).states == 1 + 3 + 9 + 27);
   CHECK(check(rig.load(), {}).states == 1 + 3 + 6 + 10);
@@ -119,7 +125,9 @@ TEST_CASE("An expression that tells pods apart finds either one ahead") {
       "p == objects('Pod')[0]", "objects('Pod').exists(i, q, i == 0 && p == q)",
       "cel.bind(all, objects('Pod'), all[0] == p)", "objects('Pod').map(q, q == p) == [true, false]",
       "objects('Pod').all(q, p.metadata.name <= q.metadata.name)",
-      "objects('Pod').all(q, p.metadata['uid'] <= q.metadata['uid'])", "p.?metadata.?name.orValue('').endsWith('b')");
+      "objects('Pod').all(q, p.metadata['uid'] <= q.metadata['uid'])", "p.?metadata.?name.orValue('').endsWith('b')",
+      "['name'].exists(k, p.metadata[k].endsWith('b'))", "p.metadata.exists(k, v, k == 'name' && v.endsWith('b'))",
+      "'%s'.format([p.metadata]).contains('qbbb')", "p.metadata.name == 'web-9qbb' + 'b'");
   CAPTURE(isFirst);
   const std::string alone = "objects('Pod').size() == 2 && objects('Pod').filter(p, " + runs + ").size() == 1";
   const Rig rig(idle(), withPair() + fmt::format(R"yaml(
@@ -145,14 +153,20 @@ properties:
 
 TEST_CASE("Pods keep their names in a scenario that could tell them apart") {
   REQUIRE(!keepsNames(idle(), withPair()));
-  const std::string addition = GENERATE(
-      R"(properties: [{name: p, forEach: Pod, transition: "self.metadata.name > 'a'"}])",
-      R"(kubernetes: {ready: "self.metadata.name > 'a'"})", R"(past: {seen: {initial: false, on: Pod, next: "false"}})",
-      R"(actors: [{name: a, forEach: Pod, when: "false", delete: self}])",
-      "builtins: {faults-leave-no-trace: {enabled: true}}",
-      "  - {kind: Service, metadata: {name: s}, spec: {selector: {app: x}, ports: [{port: 80}]}}\n"
-      "kubernetes: {details: [endpoints]}",
-      "edits: {anyOf: [{create: {kind: ConfigMap, metadata: {generateName: web-}}}]}");
+  const std::string addition =
+      GENERATE(R"(properties: [{name: p, forEach: Pod, transition: "self.metadata.name > 'a'"}])",
+               R"(properties: [{name: p, forEach: Pod, always: "self.status.size() > 0"}])",
+               R"(properties: [{name: p, always: "exists('Pod', 'web-9qbb' + 'z') == false"}])",
+               R"(kubernetes: {ready: "self.metadata.name > 'a'"})",
+               R"(kubernetes: {failed: "self.status.podIP == '10.0.0.1'"})",
+               R"(past: {seen: {initial: false, on: Pod, next: "false"}})",
+               R"(actors: [{name: a, forEach: Pod, when: "false", delete: self}])",
+               R"(actors: [{name: a, patch: "Pod/web-9qbb${'c'}", merge: {metadata: {labels: {a: b}}}}])",
+               R"(edits: {anyOf: [{delete: "Pod/web-9qbb${'c'}"}]})",
+               "edits: {anyOf: [{create: {kind: ConfigMap, metadata: {generateName: web-}}}]}",
+               "builtins: {faults-leave-no-trace: {enabled: true}}",
+               "  - {kind: Service, metadata: {name: s}, spec: {selector: {app: x}, ports: [{port: 80}]}}\n"
+               "kubernetes: {details: [endpoints]}");
   CAPTURE(addition);
   CHECK(keepsNames(idle(), withPair() + addition));
 }
@@ -165,19 +179,15 @@ properties: [{name: done, forEach: Job, eventuallyAlways: "self.status.succeeded
   CHECK(keepsNames(idle(), yaml));
 }
 
-TEST_CASE("Pods keep their names if a controller makes one, or a webhook changes one") {
+TEST_CASE("Pods keep their names if a controller makes one, or a webhook sees one") {
   const Operator maker = widgets().complete(forWidget([](Client& client, const Object& widget) -> Result {
     return client.create(generatedChildOf(widget, "Pod", "own-").set("spec", podOf(widget, "")["spec"]));
   }));
   CHECK(keepsNames(maker, withPair() + "builtins: {no-lost-wakeup: {enabled: false, reason: It acts once.}}"));
 
-  const std::string changed = GENERATE("Pod", "Widget");
   Operator hooked = idle();
-  hooked.admission.mutate = [=](const api::Request& request, Object& object, const Object&, const Admission::Read&) {
-    if (request.key.kind == changed) object.setLabel("seen", "yes");
-    return std::nullopt;
-  };
-  CHECK(keepsNames(hooked, withPair()) == (changed == "Pod"));
+  hooked.admission = {.validate = [](const auto&...) { return std::nullopt; }, .seesPods = GENERATE(false, true)};
+  CHECK(keepsNames(hooked, withPair()) == hooked.admission.seesPods);
 }
 
 TEST_CASE("A controller that looks at pods finds either one ahead") {
