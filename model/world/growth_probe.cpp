@@ -9,8 +9,6 @@ namespace settle::world {
 void GrowthProbe::follow(Walk& walk) {
   const auto loop = walk.runFairly();
   if (!loop || !loop->grows) return;
-  // A replay goes on from the end of the lap with no memory of the order, and must find the growth again.
-  if (const auto again = Walk(walk).runFairly(); !again || !again->grows) return;
   for (const Claim* claim : claims_) {
     if (const auto evidence = meetsForEver(walk, *claim, *loop)) trace_ = counterexample(walk, loop, *claim, *evidence);
   }

@@ -123,6 +123,14 @@ std::optional<Walk::Loop> closeLoop(Walk& walk, const Script& script, std::size_
     if (!follower.follow(loopStart, script.steps.size())) break;
   }
   if (laps.size() > 1) walk.rewind(laps[1]);
+  // Growth may go on only in the order that led to it.
+  if (script.property == "settles") {
+    Walk resumed = walk;
+    if (const auto loop = resumed.resumeFairly(); loop && loop->grows) {
+      walk = std::move(resumed);
+      return loop;
+    }
+  }
   return walk.runFairly();
 }
 

@@ -77,9 +77,19 @@ std::vector<Story> Walk::stories(std::size_t afterSteps, checker::Rule rule) {
   return all;
 }
 
-std::optional<Walk::Loop> Walk::runFairly() {
-  const std::size_t from = steps_.size();
+std::optional<Walk::Loop> Walk::runFairly() { return runIn({}); }
+
+std::optional<Walk::Loop> Walk::resumeFairly() {
   FairOrder order;
+  for (std::size_t step = 0; step < steps_.size(); ++step) {
+    order.next(offerAt(step));
+    order.serve(steps_[step].outcome);
+  }
+  return runIn(std::move(order));
+}
+
+std::optional<Walk::Loop> Walk::runIn(FairOrder order) {
+  const std::size_t from = steps_.size();
   std::map<std::pair<std::vector<Value>, FairOrder>, std::size_t> seen;
   while (!atDeadEnd() && steps_.size() < from + mostFairSteps) {
     const Offer now = offer();

@@ -7,6 +7,8 @@
 
 namespace settle::world {
 
+class FairOrder;
+
 /// One run of a world, step by step, outside the checker.
 class Walk {
  public:
@@ -55,6 +57,8 @@ class Walk {
   /// Goes on in FairOrder until the run rests, repeats itself or is seen to grow without end. None if it breaks, or
   /// does none of these in a great many steps.
   std::optional<Loop> runFairly();
+  /// The same, but duties keep the places in the line that the run so far has given them.
+  std::optional<Loop> resumeFairly();
 
   /// The run so far has one state more than it has steps.
   [[nodiscard]] const std::vector<Taken>& steps() const { return steps_; }
@@ -69,6 +73,7 @@ class Walk {
   World& world() { return stepper_->world(); }
 
  private:
+  std::optional<Loop> runIn(FairOrder order);
   std::optional<Loop> cutToOneLap(std::size_t fairFrom);
 
   Stepper* stepper_;

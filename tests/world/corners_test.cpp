@@ -170,3 +170,23 @@ properties: [{name: stays, always: "exists('Widget', 'a')"}])yaml");
                 {"tested", "delete", "Widget/a"}}};
   CHECK(replay(scenario, script).ending == Replay::Ending::Reproduced);
 }
+
+TEST_CASE("Growth replays although a fair run that began anew would end it") {
+  // `close` has always waited longer than `stop`, and takes its work away.
+  const Rig rig(widgets().complete(onlyLook), R"yaml(
+objects: [{kind: ConfigMap, metadata: {name: c}, data: {door: closed, text: a, side: a}}]
+actors:
+  - {name: stop, forEach: ConfigMap, when: "self.data.door == 'open'", delete: self}
+  - name: grow
+    forEach: ConfigMap
+    when: self.data.door == 'closed'
+    patch: self
+    merge: {data: {door: open, text: "${self.data.text + 'a'}"}}
+  - name: close
+    forEach: ConfigMap
+    patch: self
+    merge: {data: {door: closed, side: "${self.data.side == 'a' ? 'b' : 'a'}"}})yaml");
+  const Trace trace = rig.trace("settles");
+  REQUIRE(trace.cause.summary.ends_with("grows without end."));
+  CHECK(replay(rig.load(), scriptOf(trace)).ending == Replay::Ending::Reproduced);
+}
