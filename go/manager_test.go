@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -78,6 +79,16 @@ func withWebhooks(mgr ctrl.Manager) error {
 			return admission.ValidationResponse(err != nil, "a ConfigMap uses it")
 		})})
 	return watching(mgr).Complete(reconciler(mgr, func(s subject) (ctrl.Result, error) { return s.ensure("a", func(map[string][]byte) {}) }))
+}
+
+// holdsSecondPod refuses the kubelet's last delete of the pod that got the second generated name.
+func holdsSecondPod(mgr ctrl.Manager) error {
+	mgr.GetWebhookServer().Register("/by-name", &admission.Webhook{Handler: admission.HandlerFunc(
+		func(_ context.Context, request admission.Request) admission.Response {
+			terminating := strings.Contains(string(request.OldObject.Raw), "deletionTimestamp")
+			return admission.ValidationResponse(!terminating || !strings.HasSuffix(request.Name, "c"), "it stays")
+		})})
+	return watching(mgr).Complete(reconciler(mgr, idle))
 }
 
 func withRunnable(mgr ctrl.Manager) error {
@@ -164,6 +175,15 @@ edits: {anyOf: [{delete: "Secret/${exists('Secret', 'x') ? 'x' : 'a'}"}], budget
 properties:
   - {name: labelled, forEach: Secret, always: "('admitted' in self.metadata.labels) == (self.metadata.name != 'free')"}
   - {name: kept, forEach: Secret, verbs: [delete], transition: "oldSelf.metadata.name != 'a'"}`},
+	{name: "a webhook that tells pods apart", setup: holdsSecondPod, operator: settle.Operator{Config: "testdata/config"}, says: []string{expected}, scenario: `
+  - kind: ReplicaSet
+    metadata: {name: web}
+    spec:
+      replicas: 2
+      selector: {matchLabels: {app: web}}
+      template: {metadata: {labels: {app: web}}, spec: {containers: [{name: c, image: a}]}}
+edits: {anyOf: [{patch: ReplicaSet/web, merge: {spec: {replicas: 1}}}]}
+expect: {violates: [deletes-finish]}`},
 	{name: "a webhook without rules", setup: withWebhooks, fails: true, says: []string{"it serves a webhook at /in-use, but"}},
 	{name: "a calm start", reconcile: twoWrites, says: []string{holds, expected}, scenario: `
 start: calm

@@ -12,3 +12,6 @@ webhooks:
   - name: in-use.example.com
     clientConfig: {service: {path: /in-use}}
     rules: [{apiGroups: [""], apiVersions: [v1], operations: [DELETE], resources: [secrets]}]
+  - name: by-name.example.com
+    clientConfig: {service: {path: /by-name}}
+    rules: [{apiGroups: [""], apiVersions: [v1], operations: [DELETE], resources: [pods]}]
