@@ -102,7 +102,7 @@ class Sweep {
     const Swept own = graph.expanded(state) ? Swept::Complete : Swept::Incomplete;
     Frame frame{open_.top(), open_.top(), pendingCount, static_cast<std::uint8_t>(own), graph.rests(state)};
     graph.forEachTarget(state, [&](Index target) {
-      graph.prefetch(target);
+      graph.prefetchEdges(target);
       const Swept swept = graph.swept(target);
       frame.reach |= static_cast<std::uint8_t>(swept);
       roomIn(pending_, pendingCount + 1)[pendingCount] = target;
@@ -118,7 +118,7 @@ class Sweep {
     for (;;) {
       while (pendingCount != frame.firstPending) {
         const Index target = pending_[--pendingCount];
-        graph.prefetchEdges(pending_[std::max(pendingCount, 1U) - 1]);
+        graph.prefetchFurther(pending_[std::max(pendingCount, 1U) - 1]);
         if (const Swept swept = graph.swept(target); swept != Swept::No) {
           frame.reach |= static_cast<std::uint8_t>(swept);
         } else if (const std::uint32_t place = open_.placeOf(target); place != 0) {

@@ -1,48 +1,52 @@
 #include "checker/edges.hpp"
 
 #include <algorithm>
-#include <limits>
 
 namespace settle::checker {
 
 Edges::Degrees::Degrees(const Step* steps, std::span<const Item> items, std::size_t count) : states(count) {
-  std::size_t sum = 0;
   for (const Item item : items) {
     const Step& step = steps[item.what()];
-    const unsigned isEdge = static_cast<unsigned>(step.lasting) & static_cast<unsigned>(step.leads);
-    edges[item.from()] += isEdge;
+    edges[item.from()] += static_cast<unsigned>(step.lasting) & static_cast<unsigned>(step.leads);
     moves[item.from()] |= step.lasting;
-    sum += isEdge;
   }
-  total = sum;
+  for (const std::uint32_t degree : std::span(edges).first(count)) further += degree > kLink + 1 ? degree - kLink : 0;
 }
 
-Edges::Edges(Monitor& monitor) : nodes_(monitor), targets_(monitor), swept_(monitor) {
-  targets_.append(kOnlyDeadEnds + 1);
-}
+Edges::Edges(Monitor& monitor) : nodes_(monitor), further_(monitor), positions_(monitor), swept_(monitor) {}
 
 void Edges::cover(Index end) {
   swept_.reserve(end + 1);
+  positions_.reserve(end + 1);
   nodes_.reserve(end + 1);
   nodes_.resize(end);
 }
 
 void Edges::need(std::size_t edges) {
-  if (targets_.size() + edges > std::numeric_limits<std::uint32_t>::max()) throw Stop{Ending::StateLimit};
-  targets_.need(edges);
+  if (further_.size() + edges >= kLast) throw Stop{Ending::StateLimit};
+  further_.need(edges);
+}
+
+inline std::uint32_t& Edges::edge(Index state, std::uint32_t number) {
+  Node& node = nodes_[state];
+  return number < kLink || (node[kLink] & kLast) != 0 ? node[number] : further_[node[kLink] + number - kLink];
 }
 
 void Edges::declare(Index first, const Degrees& degrees, std::uint32_t place) {
-  std::uint32_t* targets = targets_.data();
-  std::fill_n(targets + place, degrees.total, kNoState);
+  std::fill_n(further_.data() + place, degrees.further, kUnconnected);
   for (std::size_t at = 0; at < degrees.states; ++at) {
-    if (degrees.edges[at] == 0) {
-      nodes_[first + at].firstEdge = degrees.moves[at] ? kOnlyDeadEnds : kRests;
-      continue;
+    const std::uint32_t degree = degrees.edges[at];
+    Node& node = nodes_[first + at];
+    node.fill(kUnconnected);
+    if (degree == 0) {
+      node[0] = degrees.moves[at] ? kOnlyDeadEnds : kRests;
+    } else if (degree <= node.size()) {
+      node[degree - 1] |= kLast;
+    } else {
+      node[kLink] = place;
+      place += degree - kLink;
+      further_[place - 1] |= kLast;
     }
-    nodes_[first + at].firstEdge = place;
-    place += degrees.edges[at];
-    targets[place - 1] = kNoState | kLast;
   }
 }
 
@@ -51,17 +55,17 @@ void Edges::connect(Index first, const Step* steps, std::span<const Item> items,
   for (std::size_t at = 0; at < items.size(); ++at) {
     if (!steps[items[at].what()].lasting) continue;
     const std::uint32_t from = items[at].from();
-    std::uint32_t* edges = &targets_[nodes_[first + from].firstEdge];
+    std::uint32_t* free = nullptr;
     // An earlier stage has connected the edges with fewer faults.
-    std::uint32_t free = connected[from];
-    while ((edges[free] & ~kLast) != kNoState) ++free;
-    edges[free] = (edges[free] & kLast) | targets[at];
-    connected[from] = free + 1;
+    do {
+      free = &edge(first + from, connected[from]++);
+    } while ((*free & ~kLast) != kUnconnected);
+    *free = (*free & kLast) | (targets[at] + kFirstTarget);
   }
 }
 
 void Edges::forget(Index begin, Index end) {
-  for (Index state = begin; state < end; ++state) nodes_[state].firstEdge = kUnexpanded;
+  for (Index state = begin; state < end; ++state) nodes_[state][0] = kUnexpanded;
 }
 
 Index Edges::beginSweep() {

@@ -175,8 +175,8 @@ void Explorer::expandBatch(Batch& batch, Level& level, Index first, std::size_t 
   if (edges != nullptr && firstTime) degrees.emplace(steps, items, count);
 
   auto lock = lockEagerly(mutex_);
-  if (degrees) edges->need(degrees->total);
-  const std::uint32_t place = degrees ? edges->allot(degrees->total) : 0;
+  if (degrees) edges->need(degrees->further);
+  const std::uint32_t place = degrees ? edges->allot(degrees->further) : 0;
   level.mostFaults = std::max(level.mostFaults, mostFaults);
   if (firstTime) result_.report.transitions += transitions;
   space_.monitor().noteCounts(space_.visited().size(), result_.report.transitions);

@@ -50,7 +50,7 @@ void Region::addArcs(Vertex first, std::span<const Components::Extent* const> ho
   const auto edges = batch_.select(items, isEdge);
   const auto targets = batch_.findSuccessors(space_.visited(), edges);
   const Edges::Graph graph = space_.edges()->graph();
-  for (const Index target : targets) graph.prefetch(target);
+  for (const Index target : targets) __builtin_prefetch(&graph.position(target));
   for (std::size_t at = 0; at < edges.size(); ++at) {
     const std::uint32_t from = edges[at].from();
     const std::uint32_t position = graph.position(targets[at]);

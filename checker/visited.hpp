@@ -13,7 +13,7 @@
 namespace settle::checker {
 
 /// No state has this number, or a higher one.
-constexpr Index kNoState = 0x7FFFFFFF;
+constexpr Index kNoState = 0x7FFFFFF0;
 
 /// Where to look for a key.
 struct Probe {
