@@ -68,6 +68,7 @@ class Edges {
   /// Flags a state's last edge.
   static constexpr std::uint32_t kLast = 1U << 31U;
   static constexpr std::uint32_t kUnconnected = kLast - 1;
+  static_assert(kNoState + kFirstTarget <= kUnconnected);
 
   /// A state's edges, so that following one waits for memory once. If they do not fit, the last word says where in
   /// `further_` they go on.

@@ -57,14 +57,19 @@ StandIn Layout::standInFor(StandIn::Type type, KeyId object) {
   return {type, family};
 }
 
-std::optional<KeyId> Layout::objectOf(const StandIn& standIn) const {
+const Layout::Owner* Layout::ownerOf(const StandIn& standIn) const {
   const auto found = belongsToObject(standIn) ? families_.find(standIn.family) : families_.end();
-  return found == families_.end() ? std::nullopt : std::optional(found->second.first);
+  return found == families_.end() ? nullptr : &found->second;
+}
+
+std::optional<KeyId> Layout::objectOf(const StandIn& standIn) const {
+  const Owner* owner = ownerOf(standIn);
+  return owner != nullptr ? std::optional(owner->first) : std::nullopt;
 }
 
 std::optional<Collection> Layout::collectionOf(const StandIn& standIn) const {
-  const auto found = belongsToObject(standIn) ? families_.find(standIn.family) : families_.end();
-  return found == families_.end() ? std::nullopt : std::optional(found->second.second);
+  const Owner* owner = ownerOf(standIn);
+  return owner != nullptr ? std::optional(owner->second) : std::nullopt;
 }
 
 bool Layout::isKnown(const StandIn& standIn) const { return !belongsToObject(standIn) || collectionOf(standIn); }

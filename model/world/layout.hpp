@@ -75,6 +75,9 @@ class Layout {
     std::vector<Part> published;
   };
 
+  using Owner = std::pair<KeyId, Collection>;
+
+  [[nodiscard]] const Owner* ownerOf(const StandIn& standIn) const;
   [[nodiscard]] Ids<2> classOf(const StandIn& standIn) const;
 
   const std::vector<api::Store>& stores_;
@@ -83,7 +86,7 @@ class Layout {
   std::vector<Part> partsBySlot_;
   std::deque<CollectionInfo> collections_;
   std::map<std::string, std::map<std::string, Collection>> collectionIds_;
-  std::unordered_map<std::uint32_t, std::pair<KeyId, Collection>> families_;
+  std::unordered_map<std::uint32_t, Owner> families_;
   std::map<Ids<2>, Holders> holders_;
   Cache<3, bool> noted_;
   std::uint64_t revision_ = 0;

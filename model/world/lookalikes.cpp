@@ -47,6 +47,8 @@ void Lookalikes::singleOut(std::string_view kind) {
 
 void Lookalikes::noteNamed(const Key& key) { keep(familiesIn(key.name)); }
 
+Onlooker* Lookalikes::onlooker() { return context_.veils == Veils::On && !kept_.all() ? this : nullptr; }
+
 void Lookalikes::seesMember(const Json& object, std::string_view key) {
   if (key == "name" || key == "uid" || key == "resourceVersion" || key == "generation")
     keep(familiesIn(object["name"]));
@@ -101,7 +103,9 @@ bool Lookalikes::concerns(KeyId key) {
 
 Part Lookalikes::pods() { return context_.layout[context_.layout.collection(api::mainStore, podKind)].part; }
 
-Map Lookalikes::arranging() { return context_.maps.then({}, arrangeOp()); }
+checker::Write Lookalikes::arranging() {
+  return {context_.layout.claimSlot(pods()), context_.maps.then({}, arrangeOp())};
+}
 
 void Lookalikes::arrange(Draft& draft) {
   if (!paused) draft.change(pods(), arrangeOp());

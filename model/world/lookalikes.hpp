@@ -33,7 +33,8 @@ class Lookalikes final : public Onlooker {
   /// An object is stored with this content.
   void noteContent(KeyId key, Doc content);
 
-  // What an expression looks at.
+  /// For what an expression looks at. Null if no look can make a difference.
+  Onlooker* onlooker();
   void seesMember(const Json& object, std::string_view key) override;
   void seesMembers(const Json& object) override;
   void seesAll(const Json& value) override;
@@ -43,9 +44,8 @@ class Lookalikes final : public Onlooker {
   bool concerns(KeyId key);
   /// For the end of such a step.
   void arrange(Draft& draft);
-  /// The part of the pods, and the map that puts their names in order.
-  [[nodiscard]] Part pods();
-  Map arranging();
+  /// The same as a write, for a state outside a step.
+  checker::Write arranging();
   [[nodiscard]] bool hasRenamed() const { return (renamed_ & ~kept_).any(); }
 
   /// While this is set, steps leave the names as they are.
@@ -57,6 +57,7 @@ class Lookalikes final : public Onlooker {
 
   void keep(Families families);
   static Families familiesIn(const Json& name);
+  Part pods();
   Op arrangeOp();
   /// None unless it is a pod of the main store whose name ends in one.
   std::optional<StandIn> suffixOf(KeyId key);

@@ -17,8 +17,8 @@ class Pausing {
   Lookalikes& lookalikes_;
 };
 
-std::vector<Value> inOrder(Context& context, State state) {
-  state.apply({.writes = {{context.layout.claimSlot(context.lookalikes.pods()), context.lookalikes.arranging()}}});
+std::vector<Value> inOrder(Lookalikes& lookalikes, State state) {
+  state.apply({.writes = {lookalikes.arranging()}});
   return state.values();
 }
 
@@ -33,18 +33,18 @@ bool areAlike(const checker::Outcome& one, const checker::Outcome& other) {
 std::vector<checker::Move> movesWithoutRenaming(Walk& walk) {
   std::vector<checker::Move> moves(walk.steps().size());
   std::ranges::transform(walk.steps(), moves.begin(), &Walk::Taken::move);
-  Context& context = walk.world().context();
-  if (!context.lookalikes.hasRenamed()) return moves;
+  Lookalikes& lookalikes = walk.world().context().lookalikes;
+  if (!lookalikes.hasRenamed()) return moves;
 
-  const Pausing pausing(context.lookalikes);
+  const Pausing pausing(lookalikes);
   Stepper stepper(walk.world());
   State state = stepper.initial();
   for (std::size_t step = 0; step < moves.size(); ++step) {
-    const std::vector<Value> wanted = inOrder(context, walk.state(step + 1));
+    const std::vector<Value> wanted = inOrder(lookalikes, walk.state(step + 1));
     const auto mirrors = [&](const checker::Outcome& outcome) {
       State next = state;
       next.apply(outcome);
-      return areAlike(walk.steps()[step].outcome, outcome) && inOrder(context, next) == wanted;
+      return areAlike(walk.steps()[step].outcome, outcome) && inOrder(lookalikes, next) == wanted;
     };
     stepper.rules();
     const auto& outcomes = stepper.fire(moves[step].rule, state).outcomes;

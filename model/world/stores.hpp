@@ -89,7 +89,7 @@ class DraftView final : public api::View {
   std::vector<Object> list(const std::string& store, const std::string& kind, api::Projection projection) override;
   std::vector<Object> listImpartially(const std::string& store, const std::string& kind,
                                       api::Projection projection) override;
-  Onlooker* onlooker() override { return &draft_.context.lookalikes; }
+  Onlooker* onlooker() override { return draft_.context.lookalikes.onlooker(); }
   bool isDown(const api::Store& store) override { return draft_.number(stores_.outage(store)) != 0; }
   std::string timestamp(const std::string& kind) override { return stores_.timestamp(kind); }
 
